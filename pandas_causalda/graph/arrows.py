@@ -1,0 +1,113 @@
+"""Arrow text: ``season -> tv -> sales; price, season -> sales  # a comment``."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from pandas_causalda._types import Name
+from pandas_causalda.messages import GraphError
+
+MAX_CHARACTERS = 10_000_000
+MAX_EDGES = 100_000
+
+_ARROWS = r"-{1,2}>|→|<-{1,2}|←"
+_NOT_ARROWS = r"<-{1,2}>|↔|=>|<=>|[-–—] +>|[–—]>|(?<=\s)--(?=\s)|[{}]"
+_TOKEN = re.compile(
+    rf"""(?P<skip>[^\S\r\n]+|\ufeff|\#[^\r\n]*)
+    |(?P<newline>\r\n?|\n)|(?P<end>;)|(?P<comma>,)
+    |(?P<wrong>{_NOT_ARROWS.replace(" ", "[ ]")})
+    |(?P<arrow>{_ARROWS})
+    |(?P<quoted>"(?:[^"\\\r\n]|\\.)*+"|'[^'\r\n]*'|`[^`\r\n]*`|“[^”\r\n]*”)
+    |(?P<unclosed>["'`“])
+    |(?P<bare>(?:(?!{_ARROWS}|{_NOT_ARROWS.replace(" ", "[ ]")})[^\r\n;,\#])++)""",
+    re.VERBOSE,
+)
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
+_PLAIN = re.compile(r"\w(?:[\w.?]|[ -](?=\w))*")
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+
+def parse_arrows(text: str) -> tuple[list[Name], list[tuple[Name, Name]]]:
+    """The nodes and the ``(parent, child)`` edges that the text names."""
+    if len(text) > MAX_CHARACTERS:
+        raise GraphError(f"Graph text may hold {MAX_CHARACTERS:,} characters at most.")
+    nodes: list[Name] = []
+    edges: list[tuple[Name, Name]] = []
+    before: list[Name] = []
+    group: list[Name] = []
+    arrow = ""
+    dangling: _Token | None = None  # an arrow or comma that still waits for its name
+    for token in _tokens(text):
+        if token.kind in ("bare", "quoted"):
+            if group and not dangling:
+                raise _error(text, token, "expected '->', ',' or ';' before this name")
+            group.append(_name(text, token))
+            dangling = None
+        elif dangling:
+            if token.kind != "newline":
+                raise _error(text, dangling, f"expected a name after {dangling.text!r}")
+        elif token.kind in ("arrow", "comma") and not group:
+            raise _error(text, token, f"expected a name before {token.text!r}")
+        elif token.kind == "comma":
+            dangling = token
+        else:
+            if len(edges) + len(before) * len(group) > MAX_EDGES:
+                raise GraphError(f"A graph may have {MAX_EDGES:,} edges at most.")
+            nodes += group
+            edges += product(group, before) if arrow[:1] in "<←" else product(before, group)
+            dangling = token if token.kind == "arrow" else None
+            before, group, arrow = group if dangling else [], [], token.text
+    return nodes, edges
+
+
+def format_name(name: Name) -> str:
+    """A name as arrow text, quoted unless it reads back the same without."""
+    if isinstance(name, int) or (_PLAIN.fullmatch(name) and not _INTEGER.fullmatch(name)):
+        return str(name)
+    return json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def _tokens(text: str) -> Iterator[_Token]:
+    for match in _TOKEN.finditer(text):
+        token = _Token(str(match.lastgroup), match.group(), match.start())
+        if token.kind == "unclosed":
+            raise _error(text, token, "this quote is never closed")
+        if token.kind == "wrong":
+            raise _error(
+                text,
+                token,
+                f"{token.text!r} is not supported. Write each edge as 'cause -> effect', "
+                "and put names that hold such signs in double quotes",
+            )
+        if token.kind != "skip":
+            yield token
+    yield _Token("end", "", len(text))
+
+
+def _name(text: str, token: _Token) -> Name:
+    if token.kind == "bare":
+        bare = token.text.strip()
+        return int(bare) if _INTEGER.fullmatch(bare) else bare
+    if token.text[0] != '"':
+        return token.text[1:-1]
+    try:
+        return str(json.loads(token.text, strict=False))
+    except ValueError:
+        raise _error(text, token, "write a backslash in double quotes as two") from None
+
+
+def _error(text: str, token: _Token, problem: str) -> GraphError:
+    lines = re.split(r"\r\n?|\n", text[: token.start])
+    lead = lines[-1][-40:]
+    rest = re.split(r"[\r\n]", text[token.start : token.start + 40])[0]
+    return GraphError(
+        f"Graph text, line {len(lines)}, column {len(lines[-1]) + 1}: {problem}.\n"
+        f"    {lead}{rest}\n    {' ' * len(lead)}^"
+    )

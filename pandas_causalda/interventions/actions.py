@@ -1,0 +1,103 @@
+"""An intervention on one column, checked and ready to run on encoded values."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_causalda._types import Floats, Name
+from pandas_causalda.columns import Column
+from pandas_causalda.interventions.values import Cut, Policy, Scale, Shift
+from pandas_causalda.mechanisms import Parents
+from pandas_causalda.mechanisms.formula import is_distribution, realise
+from pandas_causalda.messages import GraphError, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Replace:
+    """The column's values come from `draw`, and no longer from its mechanism."""
+
+    draw: Callable[[Parents, Floats], Floats]
+    parents: tuple[Name, ...] = ()
+    literal: "pd.Series[Any] | None" = None
+    """The one value that the column is set to, which a float might not hold exactly."""
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """The column's natural values become ``factor * value + amount``, within `limits`."""
+
+    parents: tuple[Name, ...]
+    factor: float
+    amount: float
+    limits: tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Detach:
+    """The mechanism sees only `parents` of its own row, and the `cut` ones of another."""
+
+    parents: tuple[Name, ...]
+    cut: tuple[Name, ...]
+
+
+Action = Replace | Move | Detach
+
+
+def resolve(request: Any, column: Column, parents: tuple[Name, ...]) -> Action:
+    """What a value in a ``do`` mapping means for a column with these parents."""
+    if isinstance(request, Shift | Scale):
+        limits = column.support.limits if request.clip else (-np.inf, np.inf)
+        if isinstance(request, Shift):
+            return Move(parents, 1.0, column.parse_difference(request.amount), limits)
+        column.check_scalable()
+        return Move(parents, request.factor, 0.0, limits)
+    if isinstance(request, Cut):
+        return _detach(request, column.name, parents)
+    if isinstance(request, Policy):
+        return Replace(
+            lambda rows, noise: realise(request.fn(rows.frame()), column, noise), request.parents
+        )
+    if is_distribution(request):
+        if hasattr(request, "freeze"):
+            raise TypeError(
+                f"The distribution for {column.name!r} needs its parameters, as stats.norm(0, 1)."
+            )
+        return Replace(lambda _, noise: realise(request, column, noise))
+    if isinstance(request, Mapping):
+        return _choice(request, column)
+    if callable(request) or pd.api.types.is_list_like(request):
+        raise TypeError(
+            f"The intervention on {column.name!r} cannot be a {type(request).__name__}. Give one "
+            "value, {value: probability}, a frozen scipy distribution, Shift(d), Scale(k), "
+            "Cut(...), or Policy(fn, parents=[...]) for a function."
+        )
+    literal = column.literal(request)
+    value = float(column.encode(literal)[0])
+    return Replace(lambda _, noise: np.full(len(noise), value), literal=literal)
+
+
+def _detach(request: Cut, name: Name, parents: tuple[Name, ...]) -> Detach:
+    if strangers := [parent for parent in request.parents if parent not in parents]:
+        raise GraphError(
+            f"There is no edge from {listing(strangers)} into {name!r} to cut. "
+            + (f"Its parents are {listing(parents)}." if parents else "It has no parents.")
+        )
+    cut = request.parents or parents
+    return Detach(tuple(parent for parent in parents if parent not in cut), cut)
+
+
+def _choice(request: Mapping[Any, Any], column: Column) -> Replace:
+    values = np.array([column.parse(level) for level in request])
+    chances = pd.to_numeric(list(request.values()), errors="coerce")
+    if not (chances >= 0).all() or not abs(chances.sum() - 1) <= 0.0101:
+        raise ValueError(
+            f"The probabilities for {column.name!r} must be numbers from 0 to 1 that sum to 1, "
+            f"not {listing(request.values())}."
+        )
+    order = np.argsort(values)
+    order = order[chances[order] > 0]
+    borders = np.cumsum(chances[order])[:-1] / chances.sum()
+    return Replace(lambda _, noise: values[order][np.searchsorted(borders, noise, "right")])

@@ -1,0 +1,132 @@
+"""The named mechanisms, and how the default chooses for each column."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_causalda._types import Floats, Ints
+from pandas_causalda.columns import Column
+from pandas_causalda.mechanisms.classes import Classes
+from pandas_causalda.mechanisms.hurdle import Hurdle, body_range
+from pandas_causalda.mechanisms.logistic import fit_logistic
+from pandas_causalda.mechanisms.ordinal import fit_ordinal
+from pandas_causalda.mechanisms.protocol import FittedMechanism, Parents
+from pandas_causalda.mechanisms.quantiles import fit_marginal
+from pandas_causalda.mechanisms.regression import TIE, fit_regression
+from pandas_causalda.mechanisms.smoothed_table import fit_smoothed_table, fits_in_table
+from pandas_causalda.mechanisms.smoothing import WIDE_LEVELS, Design, Shape
+from pandas_causalda.mechanisms.table import fit_table
+from pandas_causalda.mechanisms.trial import SelfScoring, Trial
+
+MOST_CLASSES = 64
+MOST_ROWS = 200_000
+"""Regressions learn from a fixed random subset of longer tables."""
+_WORK = 200_000_000
+"""With many parents the subset shrinks, down to `_FEWEST_ROWS`, to bound rows × features²."""
+_FEWEST_ROWS = 5000
+_FEW_CLASSES = 8
+
+
+@dataclass(frozen=True)
+class Smooth(SelfScoring):
+    """The regressions that suit the column, with terms up to a given shape."""
+
+    shape: Shape
+
+    def trial(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
+        if not parents.columns or values.min() == values.max():
+            return fit_marginal(values, column)
+        if not column.support.few_valued:
+            return self._numbers(*_affordable(parents, values), column)
+        n_outcomes = len(np.unique(values))
+        if n_outcomes > MOST_CLASSES:
+            return fit_table(parents, values, every_parent=False)
+        if column.kind in ("categorical", "binary"):
+            return self._classes(*_subset(parents, values, MOST_ROWS))
+        return self._ordered(*_affordable(parents, values), column, n_outcomes)
+
+    def _classes(self, parents: Parents, values: Floats) -> Trial[Classes]:
+        """Chances of a few unordered outcomes."""
+        if self.shape == "pairs" and fits_in_table(parents, len(np.unique(values))):
+            return fit_smoothed_table(parents, values)
+        return fit_logistic(Design(parents, self.shape), parents, values)
+
+    def _ordered(
+        self, parents: Parents, values: Floats, column: Column, n_outcomes: int
+    ) -> Trial[FittedMechanism]:
+        design = Design(parents, self.shape)
+        if self.shape == "linear" and not column.n_levels:
+            return fit_regression(design, values, column)
+        # Earlier candidates win ties, since they carry a trend further beyond the data.
+        trials: list[Trial[FittedMechanism]] = []
+        if not column.n_levels:
+            trials.append(regression := fit_regression(design, values, column))
+            if regression.fitted.exact:
+                return regression
+        trials.append(fit_ordinal(design, values, column))
+        if self.shape != "linear" and n_outcomes > 2:
+            if n_outcomes <= _FEW_CLASSES or fits_in_table(parents, n_outcomes):
+                trials.append(self._classes(parents, values))
+        return trials[int(np.argmax([t.score - TIE * rank**2 / 2 for rank, t in enumerate(trials)]))]
+
+    def _numbers(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
+        masses = column.support.masses[np.isin(column.support.masses, values)]
+        in_body = ~np.isin(values, masses)
+        if self.shape == "linear" or in_body.all():
+            return fit_regression(Design(parents, self.shape), values, column)
+        if not in_body.any():
+            return self._classes(parents, values)
+        gate = self._classes(parents, np.where(in_body, 0, np.searchsorted(masses, values) + 1.0))
+        body = fit_regression(Design(parents.take(in_body), self.shape), values[in_body], column)
+        limits = body_range(masses, values[in_body], column.support)
+        chances, means = gate.chances.copy(), body.fitted.expected(parents).clip(*limits)
+        chances[in_body] *= body.chances
+        means[in_body] = body.means
+        shares = gate.fitted.probabilities(parents)
+        means = shares[0] * means + masses @ shares[1:]
+        return Trial(Hurdle(masses, gate.fitted, body.fitted, limits), chances, means, values)
+
+
+@dataclass(frozen=True)
+class PlainTable(SelfScoring):
+    """Observed frequencies for each combination of the parents; numeric parents are binned."""
+
+    def trial(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
+        return fit_table(parents, values, every_parent=True)
+
+
+AUTO = Smooth("pairs")
+NAMED: dict[str, SelfScoring] = {
+    "auto": AUTO,
+    "additive": Smooth("additive"),
+    "linear": Smooth("linear"),
+    "table": PlainTable(),
+}
+
+
+def _affordable(parents: Parents, values: Floats) -> tuple[Parents, Floats]:
+    sizes = [column.n_levels or 16 for column in parents.columns]
+    if max(sizes) > WIDE_LEVELS:  # each level needs its own rows
+        return _subset(parents, values, MOST_ROWS)
+    return _subset(parents, values, min(max(_WORK // sum(sizes) ** 2, _FEWEST_ROWS), MOST_ROWS))
+
+
+def _subset(parents: Parents, values: Floats, size: int) -> tuple[Parents, Floats]:
+    """About ``size`` rows, among them some for every level and every outcome."""
+    if len(values) <= 1.25 * size:
+        return parents, values
+    order = np.random.default_rng(0).permutation(len(values))
+    kept = [order[:size]]
+    for column, codes in parents:
+        if column.n_levels:
+            kept.append(_first_of_each(codes, order, 10))
+    if len(outcomes := np.unique(values)) <= MOST_CLASSES:
+        kept.append(_first_of_each(np.searchsorted(outcomes, values) + 0.0, order, 1))
+    rows = np.unique(np.concatenate(kept))
+    return parents.take(rows), values[rows]
+
+
+def _first_of_each(codes: Floats, order: Ints, count: int) -> Ints:
+    grouped = order[np.argsort(codes[order], kind="stable")]
+    ordered = codes[grouped]
+    return grouped[np.arange(len(ordered)) - np.searchsorted(ordered, ordered) < count]

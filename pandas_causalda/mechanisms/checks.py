@@ -1,0 +1,80 @@
+"""The checks that every mechanism must pass, ours and yours."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_causalda._types import Floats
+from pandas_causalda.columns import describe_column
+from pandas_causalda.mechanisms.custom import as_mechanism
+from pandas_causalda.mechanisms.protocol import Parents
+
+_ROWS = 400
+
+
+def check_mechanism(mechanism: Any, kinds: Iterable[str] = ("continuous",)) -> None:
+    """Fit a mechanism to small simulated tables, and raise AssertionError at a broken rule.
+
+    Parameters
+    ----------
+    mechanism
+        Anything that ``CausalModel(mechanisms=...)`` takes for a column. The parents are
+        ``x`` (a number) and ``group`` (a label).
+    kinds
+        The kinds of column to try: "continuous", "count", "binary", "categorical", "ordinal".
+
+    Examples
+    --------
+    >>> check_mechanism("linear", kinds=["continuous", "binary"])
+    """
+    rng = np.random.default_rng(0)
+    x, group = rng.normal(size=_ROWS), rng.integers(3, size=_ROWS)
+    hidden = 2 * x + group + rng.normal(size=_ROWS)
+    targets = {
+        "continuous": pd.Series(hidden),
+        "count": pd.Series(rng.poisson(np.exp(1 + x / 2))),
+        "binary": pd.Series(hidden > 1),
+        "categorical": pd.Series(np.array(["b", "c", "a"])[np.digitize(hidden, [0, 2])]),
+        "ordinal": pd.Series(pd.cut(hidden, [-np.inf, -1, 1, 3, np.inf], labels=list("DCBA"))),
+    }
+    columns = (
+        describe_column("group", pd.Series(np.array(["u", "v", "w"])[group])),
+        describe_column("x", pd.Series(x)),
+    )
+    parents = Parents(columns, (group.astype(float), x), _ROWS)
+    for kind in kinds:
+        if broken := _broken_rules(mechanism, parents, targets[kind], rng.random(_ROWS)):
+            raise AssertionError(f"On a {kind} column, the mechanism fails: {'; '.join(broken)}.")
+
+
+def _broken_rules(
+    mechanism: Any, parents: Parents, target: "pd.Series[Any]", noise: Floats
+) -> list[str]:
+    column = describe_column("y", target)
+    values = column.encode(target)
+    fitted, twin = (as_mechanism(mechanism).fit(parents, values, column) for _ in range(2))
+    inputs = [noise, values, *parents.values]
+    copies = [array.copy() for array in inputs]
+    drawn = fitted.evaluate(parents, noise)
+    if np.shape(drawn) != noise.shape or not np.isfinite(drawn).all():
+        return ["evaluate gives one finite value per row"]
+    margin = 1e-7 * (1 + np.abs(drawn))
+    below, above = fitted.recover(parents, drawn - margin), fitted.recover(parents, drawn + margin)
+    ends = [fitted.recover(parents, np.full(_ROWS, end)) for end in (-np.inf, np.inf)]
+    some = np.arange(_ROWS)[::-7]
+    snapped = column.support.snap(drawn)
+    rules = {
+        "fitting twice gives one result": np.allclose(drawn, twin.evaluate(parents, noise)),
+        "a row depends only on its own parents and noise": np.allclose(
+            drawn[some], fitted.evaluate(parents.take(some), noise[some])
+        ),
+        "more noise never gives less": (fitted.evaluate(parents, noise**0.5) >= drawn - margin).all(),
+        "recover undoes evaluate": ((below <= noise + 1e-5) & (noise <= above + 1e-5)).all(),
+        "recover runs from 0 to 1": np.allclose(ends, [[0], [1]], atol=1e-6),
+        "inputs stay unchanged": all(map(np.array_equal, inputs, copies)),
+        "the mean is the data's": abs(snapped.mean() - values.mean()) < 0.25 * values.std(),
+        "values follow the parents": np.corrcoef(snapped, values)[0, 1] > 0.2,
+    }
+    return [rule for rule, holds in rules.items() if not holds]

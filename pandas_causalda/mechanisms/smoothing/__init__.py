@@ -1,0 +1,18 @@
+"""Penalised regression on lines, curves and pairs of parents, shared by the mechanisms."""
+
+from pandas_causalda.mechanisms.smoothing.design import WIDE_LEVELS, Design, Shape
+from pandas_causalda.mechanisms.smoothing.likelihoods import Cumulative, Gaussian, Spread, sigmoid
+from pandas_causalda.mechanisms.smoothing.predictor import Predictor
+from pandas_causalda.mechanisms.smoothing.smoother import Smoother
+
+__all__ = [
+    "WIDE_LEVELS",
+    "Cumulative",
+    "Design",
+    "Gaussian",
+    "Predictor",
+    "Shape",
+    "Smoother",
+    "Spread",
+    "sigmoid",
+]

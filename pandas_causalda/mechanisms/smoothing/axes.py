@@ -1,0 +1,153 @@
+"""A parent cut into cells, and functions that are straight within each cell.
+
+Any such function is two small tables, so evaluating a curve costs the same as a line.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_causalda._types import Floats, Ints
+from pandas_causalda.columns import Column
+
+INNER_CELLS = 48
+_TAIL_CELLS = 6
+"""Tails continue the slope over this many outer cells, which is steadier than the last one."""
+
+
+class Place(NamedTuple):
+    """Per row, its cell and its standardised value."""
+
+    cells: Ints
+    offsets: Floats
+
+
+class Basis(NamedTuple):
+    """Functions, one per column, worth ``heights[cell] + slopes[cell] * offset``."""
+
+    heights: Floats
+    slopes: Floats
+
+    @property
+    def size(self) -> int:
+        return int(self.heights.shape[1])
+
+    def at(self, place: Place) -> Floats:
+        values = self.slopes.take(place.cells, axis=0)
+        values *= place.offsets[:, None]
+        values += self.heights.take(place.cells, axis=0)
+        return values
+
+    def part(self, columns: slice) -> "Basis":
+        return Basis(self.heights[:, columns], self.slopes[:, columns])
+
+
+@dataclass(frozen=True, eq=False)
+class LevelAxis:
+    """One cell per level, and a last one for an absent value."""
+
+    n_cells: int
+
+    def locate(self, values: Floats) -> Place:
+        cells = np.fmin(values, self.n_cells - 1).astype(np.intp)
+        return Place(cells, np.zeros(len(values)))
+
+    def clip(self, values: Floats) -> Floats:
+        return values
+
+    def indicators(self, cells: Ints) -> Basis:
+        heights = np.eye(self.n_cells)[:, cells]
+        return Basis(heights, np.zeros_like(heights))
+
+
+@dataclass(frozen=True, eq=False)
+class NumberAxis:
+    """A lower tail, the inner cells, an upper tail, and a last cell for an absent value."""
+
+    low: float
+    high: float
+    mean: float
+    deviation: float
+    has_absent: bool
+    pivot: float = 0.0
+    stretch: float = 0.0
+    """If set, inner cells are even in ``arcsinh((value - pivot) / stretch)``, for skewed data."""
+
+    n_cells = INNER_CELLS + 3
+
+    def standardise(self, values: Floats) -> Floats:
+        offsets = values - self.mean
+        offsets *= 1 / self.deviation
+        offsets[np.isnan(offsets)] = 0
+        return offsets
+
+    def locate(self, values: Floats) -> Place:
+        start, stop = self._warp(np.array([self.low, self.high]))
+        position = self._warp(values) - start
+        position *= INNER_CELLS / (stop - start)
+        position += 1
+        position.clip(0, INNER_CELLS + 1, out=position)
+        cells = np.fmin(position, INNER_CELLS + 2, out=position).astype(np.intp)
+        return Place(cells, self.standardise(values))
+
+    def clip(self, values: Floats) -> Floats:
+        return values.clip(self.low, self.high)
+
+    def basis(self, waves: int) -> Basis:
+        """The line; for skewed data the warped line; then ever finer and smaller waves."""
+        warped = np.linspace(*self._warp(np.array([self.low, self.high])), INNER_CELLS + 1)
+        knots = self.standardise(
+            np.sinh(warped) * self.stretch + self.pivot if self.stretch else warped
+        )
+        ramp = [np.linspace(-2, 2, INNER_CELLS + 1)] if self.stretch else []
+        values = np.column_stack([knots, *ramp, _waves()[:, :waves]])
+        first = np.r_[0, :INNER_CELLS, INNER_CELLS - _TAIL_CELLS]
+        second = np.r_[_TAIL_CELLS, 1 : INNER_CELLS + 1, INNER_CELLS]
+        run = np.maximum(knots[second] - knots[first], 1e-300)
+        slopes = (values[second] - values[first]) / run[:, None]
+        anchor = np.r_[0, :INNER_CELLS, INNER_CELLS]
+        heights = values[anchor] - slopes * knots[anchor, None]
+        absent = np.zeros((1, values.shape[1]))
+        return Basis(np.vstack([heights, absent]), np.vstack([slopes, absent]))
+
+    def absence(self) -> Basis:
+        return LevelAxis(self.n_cells).indicators(np.array([-1]))
+
+    def _warp(self, values: Floats) -> Floats:
+        return np.arcsinh((values - self.pivot) / self.stretch) if self.stretch else values
+
+
+Axis = LevelAxis | NumberAxis
+
+
+def axis_for(column: Column, values: Floats) -> tuple[Axis, int]:
+    """The axis for a parent, and how many distinct values it took."""
+    if column.n_levels:
+        return LevelAxis(column.n_levels + 1), column.n_levels
+    gaps = np.isnan(values)
+    distinct = np.unique(values[~gaps])
+    if len(distinct) < 2 or np.ptp(distinct) < 1e-12 * np.abs(distinct).max() + 1e-150:
+        value = float(distinct[0]) if len(distinct) else 0.0
+        return NumberAxis(value, value + abs(value) + 1, value, 1, bool(gaps.any())), 1
+    low, lower, median, upper, high = distinct[(len(distinct) - 1) * np.arange(5) // 4].tolist()
+    pivot = stretch = 0.0
+    if len(distinct) > 4 and high - median > 2.5 * (median - low):
+        # The shift that would put the median in the middle of a log scale, or less.
+        shift = (median - low) ** 2 / (high - 2 * median + low)
+        pivot, stretch = (0, low / 100) if shift / 20 < low < 3 * shift else (low, shift)
+    elif len(distinct) > 4 and high - low > 8 * (upper - lower):
+        pivot, stretch = median, upper - lower
+    present = values[~gaps]
+    axis = NumberAxis(low, high, present.mean(), present.std(), bool(gaps.any()), pivot, stretch)
+    return axis, len(distinct)
+
+
+@cache
+def _waves() -> Floats:
+    """The modes of a cubic smoothing spline, each at the size that its penalty allows."""
+    bending = np.diff(np.eye(INNER_CELLS + 1), 2, axis=0)
+    stiffness, modes = np.linalg.eigh(bending.T @ bending)
+    waves: Floats = modes[:, 2:] * np.sqrt(INNER_CELLS * stiffness[2] / stiffness[2:])
+    return waves

@@ -1,0 +1,181 @@
+"""The terms that a regression may use, evaluated on the training rows."""
+
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from pandas_causalda._types import Floats, Ints
+from pandas_causalda.mechanisms.protocol import Parents
+from pandas_causalda.mechanisms.smoothing.axes import (
+    Basis,
+    LevelAxis,
+    NumberAxis,
+    Place,
+    axis_for,
+)
+
+Shape = Literal["linear", "additive", "pairs"]
+
+WIDE_LEVELS = 48
+"""A parent with more levels gets one shrunk effect per level, and no column in the design."""
+_PAIRED_LEVELS = 12
+_CURVE_PRICE = 1.5
+_PAIR_PRICE = 2.0
+_NEW_FEATURES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """Features of one parent or of a pair, which share one prior variance."""
+
+    role: Literal["line", "levels", "curve", "pair"]
+    parents: tuple[int, ...]
+    bases: tuple[Basis, ...]
+    features: Floats
+    price: float = 0.0
+    """The log evidence that the term must bring to stay. The graph vouches for the free ones."""
+    chosen: Ints | None = None
+    """For a pair, which products of the two bases are the features."""
+
+
+class Design:
+    """Main effects for every parent, and pairs on demand."""
+
+    def __init__(self, parents: Parents, shape: Shape) -> None:
+        self.shape = shape
+        self.n_rows = parents.n_rows
+        self.axes: list[LevelAxis | NumberAxis] = []
+        self.places: list[Place] = []
+        self.terms: list[Term] = []
+        self.wide: list[int] = []
+        self._factors: dict[int, tuple[Basis, int]] = {}
+        for index, (column, values) in enumerate(parents):
+            axis, distinct = axis_for(column, values)
+            self.axes.append(axis)
+            self.places.append(axis.locate(values))
+            if isinstance(axis, LevelAxis):
+                self._add_levels(index, axis, ordered=column.kind == "ordinal")
+            else:
+                self._add_numbers(index, axis, distinct)
+
+    def take(self, rows: Ints) -> "Design":
+        """The same terms on some of the rows."""
+        part = copy(self)
+        part.__dict__.pop("_screen", None)
+        part.n_rows = len(rows)
+        part.places = [Place(cells[rows], offsets[rows]) for cells, offsets in self.places]
+        part.terms = [replace(term, features=term.features[rows]) for term in self.terms]
+        return part
+
+    def without_pairs(self) -> "Design":
+        plain = copy(self)
+        plain.shape = "additive"
+        return plain
+
+    def features(self, terms: list[Term]) -> Floats:
+        return np.hstack([np.empty((self.n_rows, 0)), *(term.features for term in terms)])
+
+    def hints_at(self, score: Floats) -> bool:
+        """Whether any main effect follows a centred score at all: far cheaper than a fit."""
+        if self.wide:
+            return True
+        features = self.features(self.terms)
+        features -= features.mean(axis=0)
+        chance = np.sqrt(np.einsum("ij,ij->j", features, features) * score.var())
+        return bool((np.abs(score @ features) > 2.8 * chance).any())
+
+    def promising_pairs(self, score: Floats, tried: set[tuple[int, ...]]) -> list[Term]:
+        """Terms for the untried pairs whose products follow the score more than chance would."""
+        if self.shape != "pairs" or len(self._factors) < 2:
+            return []
+        factors, squares, starts, leading = self._screen
+        pull = factors.T @ (factors * score[:, None])
+        evidence = pull**2 / (squares.T @ (squares * score[:, None] ** 2) + 1e-200)
+
+        def excess(weights: Floats) -> Floats:
+            total = np.add.reduceat(np.add.reduceat(evidence * weights, starts), starts, axis=1)
+            count = np.add.reduceat(np.add.reduceat(weights, starts), starts, axis=1)
+            surplus: Floats = (total - count) / np.sqrt(2 * count)
+            return surplus
+
+        surplus = np.maximum(excess(np.ones_like(pull)), excess(np.outer(leading, leading)))
+        indices = list(self._factors)
+        hits = sorted(np.argwhere(np.triu(surplus, 1) > 2), key=lambda at: -surplus[*at])
+        pairs = [(indices[i], indices[j]) for i, j in hits]
+        terms: list[Term] = []
+        for pair in pairs:
+            if pair not in tried and sum(t.features.shape[1] for t in terms) < _NEW_FEATURES:
+                terms += self._pair_terms(*pair)
+        return terms
+
+    @cached_property
+    def _screen(self) -> tuple[Floats, Floats, Ints, Floats]:
+        blocks = [basis.at(self.places[index]) for index, (basis, _) in self._factors.items()]
+        starts = np.cumsum([0] + [block.shape[1] for block in blocks[:-1]])
+        leading = [np.arange(basis.size) < lead for basis, lead in self._factors.values()]
+        factors = np.hstack(blocks)
+        return factors, factors**2, starts, np.concatenate(leading).astype(float)
+
+    def _pair_terms(self, first: int, second: int) -> list[Term]:
+        (left, left_lead), (right, right_lead) = self._factors[first], self._factors[second]
+        products = left.at(self.places[first])[:, :, None] * right.at(self.places[second])[:, None]
+        products = products.reshape(self.n_rows, -1)
+        plain = np.outer(np.arange(left.size) < left_lead, np.arange(right.size) < right_lead)
+        price = _PAIR_PRICE + np.log(len(self._factors) - 1) / 2
+        return [
+            Term("pair", (first, second), (left, right), products[:, chosen], price, chosen)
+            for chosen in (np.flatnonzero(plain), np.flatnonzero(~plain))
+            if len(chosen)
+        ]
+
+    def _add(self, role: Literal["line", "levels", "curve"], index: int, basis: Basis) -> Floats:
+        features = basis.at(self.places[index])
+        if basis.size:
+            price = _CURVE_PRICE if role == "curve" else 0.0
+            self.terms.append(Term(role, (index,), (basis,), features, price))
+        return features
+
+    def _add_levels(self, index: int, axis: LevelAxis, *, ordered: bool) -> None:
+        counts = np.bincount(self.places[index].cells, minlength=axis.n_cells)
+        seen = np.flatnonzero(counts)
+        if axis.n_cells > WIDE_LEVELS + 1:
+            self.wide.append(index)
+        if len(seen) < 2:
+            return
+        if ordered and len(seen) > 2:
+            ranks = np.arange(axis.n_cells, dtype=float)[:, None]
+            ranks = (ranks - ranks[seen].mean()) / ranks[seen].std()
+            ranks[-1] = 0
+            self._add("levels", index, Basis(ranks, np.zeros_like(ranks)))
+        if index in self.wide:
+            return
+        heights, slopes = axis.indicators(seen)
+        # Centred, so that a level without rows gets the average effect.
+        basis = Basis(heights - counts[seen] / self.n_rows, slopes)
+        basis = basis.part(slice(1)) if len(seen) == 2 else basis
+        self._add("levels", index, basis)
+        if len(seen) <= _PAIRED_LEVELS:
+            self._factors[index] = basis, basis.size
+
+    def _add_numbers(self, index: int, axis: NumberAxis, distinct: int) -> None:
+        if axis.has_absent:
+            self._add("levels", index, axis.absence())
+        if distinct < 2:
+            return
+        waves = 0 if self.shape == "linear" else min(distinct - 2, 6 + int(self.n_rows**0.27))
+        basis = axis.basis(waves)
+        self._add("line", index, basis.part(slice(1)))
+        if not waves:
+            self._factors[index] = basis.part(slice(1)), 1
+            return
+        straight = 2 if axis.stretch else 1
+        self._add("curve", index, basis.part(slice(1, straight)))
+        self._add("curve", index, basis.part(slice(straight, None)))
+        coarse = basis.part(slice(4))
+        values = coarse.at(self.places[index])
+        sizes = np.array([1, 0.7, 0.4, 0.25])[: coarse.size] / (values.std(axis=0) + 1e-9)
+        centred = Basis((coarse.heights - values.mean(axis=0)) * sizes, coarse.slopes * sizes)
+        self._factors[index] = centred, 1

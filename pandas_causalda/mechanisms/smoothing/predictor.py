@@ -1,0 +1,91 @@
+"""A fitted function of the parents, held as lookup tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_causalda._types import Floats
+from pandas_causalda.mechanisms.smoothing.axes import Axis, LevelAxis, NumberAxis
+from pandas_causalda.mechanisms.smoothing.design import Term
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """A sum of lines, curves and surfaces, keyed by the parents' positions."""
+
+    axes: tuple[Axis, ...]
+    intercept: float
+    lines: dict[int, float]
+    curves: dict[int, Floats]
+    """Per cell, the height and the slope."""
+    surfaces: dict[tuple[int, ...], Floats]
+    """Per pair of cells, the factors of 1, of the second offset, of the first, and of both."""
+
+    @property
+    def shape(self) -> str:
+        if self.surfaces:
+            return "smooth with interactions"
+        bent = any(isinstance(self.axes[index], NumberAxis) for index in self.curves)
+        return "smooth" if bent else "linear"
+
+    def __call__(self, values: Sequence[Floats], n_rows: int) -> Floats:
+        total = np.full(n_rows, self.intercept)
+        located = {*self.curves, *(index for pair in self.surfaces for index in pair)}
+        places = {index: self.axes[index].locate(values[index]) for index in located}
+        for index, slope in self.lines.items():
+            axis = self.axes[index]
+            assert isinstance(axis, NumberAxis)
+            offsets = places[index].offsets if index in places else axis.standardise(values[index])
+            total += slope * offsets
+        for index, (heights, slopes) in self.curves.items():
+            cells, offsets = places[index]
+            total += heights.take(cells, mode="clip")
+            if not isinstance(self.axes[index], LevelAxis):
+                total += slopes.take(cells, mode="clip") * offsets
+        for (first, second), tables in self.surfaces.items():
+            cells = places[first].cells * self.axes[second].n_cells + places[second].cells
+            one, by_second, by_first, by_both = tables.take(cells, axis=1, mode="clip")
+            total += one + by_second * places[second].offsets
+            total += (by_first + by_both * places[second].offsets) * places[first].offsets
+        return total
+
+    def beyond(self, values: Sequence[Floats], totals: Floats) -> Floats:
+        """The part of ``totals`` that comes from parents outside their observed range."""
+        clipped = [axis.clip(column) for axis, column in zip(self.axes, values, strict=True)]
+        outside = np.zeros(len(totals), dtype=bool)
+        for inner, column in zip(clipped, values, strict=True):
+            outside |= inner != column
+        rows = np.flatnonzero(outside)
+        excess = np.zeros(len(totals))
+        if len(rows):
+            excess[rows] = totals[rows] - self([column[rows] for column in clipped], len(rows))
+        return excess
+
+
+def compile_predictor(
+    axes: Sequence[Axis],
+    terms: list[Term],
+    weights: Floats,
+    level_effects: dict[int, Floats],
+    intercept: float,
+) -> Predictor:
+    """Fold the weighted terms of each parent, and of each pair, into one table."""
+    curves = {index: np.stack([effects, 0 * effects]) for index, effects in level_effects.items()}
+    surfaces: dict[tuple[int, ...], Floats] = {}
+    lines: dict[int, float] = {}
+    bent = {term.parents[0] for term in terms if term.role in ("curve", "levels")}
+    stops = np.cumsum([term.features.shape[1] for term in terms], dtype=int)
+    for term, own in zip(terms, np.split(weights, stops), strict=False):
+        index = term.parents[0]
+        if term.role == "pair":
+            left, right = term.bases
+            grid = np.zeros((left.size, right.size))
+            grid.flat[term.chosen] = own  # type: ignore[index]
+            tables = np.stack([(a @ grid @ b.T).ravel() for a in left for b in right])
+            surfaces[term.parents] = surfaces.get(term.parents, 0) + tables
+        elif index in bent:
+            curves[index] = curves.get(index, 0) + np.stack(term.bases[0]) @ own
+        else:
+            lines[index] = float(own[0])
+    return Predictor(tuple(axes), intercept, lines, curves, surfaces)

@@ -1,0 +1,186 @@
+"""Fits a likelihood on a design: Newton steps, with terms added and dropped by their evidence."""
+
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+
+from pandas_causalda._types import Floats
+from pandas_causalda.mechanisms.smoothing.design import Design, Term
+from pandas_causalda.mechanisms.smoothing.evidence import START_VARIANCE, Ridge
+from pandas_causalda.mechanisms.smoothing.likelihoods import Likelihood
+from pandas_causalda.mechanisms.smoothing.predictor import Predictor, compile_predictor
+from pandas_causalda.progress import pulse
+
+_GROWTH_ROUNDS = 3
+_BACKFITS = 15
+_HALVINGS = 40
+
+
+@dataclass
+class _WideParent:
+    """A parent with very many levels: one effect each, shrunk towards zero."""
+
+    index: int
+    effects: Floats
+    variance: float = START_VARIANCE
+    masses: Floats = field(default_factory=lambda: np.zeros(1))
+
+    @property
+    def precisions(self) -> Floats:
+        return self.masses + 1 / self.variance
+
+    @property
+    def freedom(self) -> float:
+        return float((self.masses / self.precisions).sum())
+
+
+class Smoother:
+    """The state of one fit. `fitted` leaves the `intercepts` out."""
+
+    def __init__(self, design: Design, likelihood: Likelihood) -> None:
+        self.design = design
+        self.likelihood = likelihood
+        self.intercepts = likelihood.intercepts()
+        self.fitted = np.zeros(design.n_rows)
+        self._expansion = likelihood.expand(self.fitted, self.intercepts)
+        self._wide = [_WideParent(i, np.zeros(design.axes[i].n_cells)) for i in design.wide]
+        self._wide_part = np.zeros(design.n_rows)
+        self._terms: list[Term] = []
+        self._variances: Floats = np.empty(0)
+        self._weights: Floats = np.empty(0)
+        self._add(design.terms)
+        self._select()
+
+    def refit(self, likelihood: Likelihood) -> None:
+        """Fit another likelihood of the same values, with every main effect back on trial."""
+        self.likelihood = likelihood
+        self._expansion = likelihood.expand(self.fitted, self.intercepts)
+        self._add([term for term in self.design.terms if term not in self._terms])
+        self._select()
+
+    @property
+    def freedom(self) -> float:
+        """The effective number of parameters, intercepts aside."""
+        return float(self._ridge.used.sum() + sum(wide.freedom for wide in self._wide))
+
+    def leverages(self) -> Floats:
+        """Per row, how far its own value pulls its fit, from 0 to 1."""
+        weight = self._expansion.weight
+        centred = self._features - weight @ self._features / weight.sum()
+        reach = np.einsum("ij,ij->i", centred @ self._ridge.covariance, centred) + 1 / weight.sum()
+        for wide in self._wide:
+            reach += 1 / wide.precisions[self.design.places[wide.index].cells]
+        return np.asarray((reach * weight).clip(0, 0.98))
+
+    def held_out(self, leverages: Floats) -> Floats:
+        """Per row, `fitted` as it would be without that row, to first order."""
+        pull = self._expansion.score / self._expansion.weight
+        return self.fitted - (leverages / (1 - leverages) * pull)
+
+    def predictor(self, intercept: float = 0.0) -> Predictor:
+        wide = {parent.index: parent.effects for parent in self._wide}
+        return compile_predictor(self.design.axes, self._terms, self._weights, wide, intercept)
+
+    def _add(self, terms: list[Term]) -> None:
+        self._terms = self._terms + terms
+        self._variances = np.append(self._variances, np.full(len(terms), START_VARIANCE))
+        self._features = self.design.features(self._terms)
+        added = sum(term.features.shape[1] for term in terms)
+        self._weights = np.append(self._weights, np.zeros(added))
+
+    def _select(self) -> None:
+        self._converge()
+        tried = {term.parents for term in self._terms}
+        for _ in range(_GROWTH_ROUNDS):
+            pairs = self.design.promising_pairs(self._expansion.score, tried)
+            if not pairs:
+                break
+            tried |= {term.parents for term in pairs}
+            self._add(pairs)
+            self._converge()
+            if not any(term in self._terms for term in pairs):
+                break
+
+    def _converge(self) -> None:
+        """Step until little is gained, and prune in a last step."""
+        steps = self.likelihood.steps + 3 * bool(self._wide)
+        for _ in range(steps - 1):
+            if abs(self._step(rounds=3, prune=False)) < 1 + self.design.n_rows / 1000:
+                break
+        if self._step(rounds=8, prune=True) > 1 and steps > 1:
+            self._step(rounds=1, prune=False)
+
+    def _step(self, rounds: int, *, prune: bool) -> float:
+        """One Newton step. Returns the gain in log-likelihood."""
+        pulse()
+        before, score, weight, gradient, coupling, curvature = self._expansion
+        inverse = np.linalg.inv(curvature)
+        cross = self._features.T @ coupling
+
+        def pulls(target: Floats) -> tuple[Floats, Floats, Floats]:
+            on_rows, on_intercepts = weight * target + score, coupling.T @ target + gradient
+            moment = self._features.T @ on_rows - cross @ (inverse @ on_intercepts)
+            return moment, on_rows, on_intercepts
+
+        moment, on_rows, on_intercepts = pulls(self.fitted - self._wide_part)
+        total = None
+        if not self.likelihood.known_noise:
+            total = on_rows @ (on_rows / weight) - on_intercepts @ inverse @ on_intercepts
+            total += sum(wide.effects @ wide.effects / wide.variance for wide in self._wide)
+        scaled = self._features * np.sqrt(weight)[:, None]
+        gram = scaled.T @ scaled - cross @ inverse @ cross.T
+        term_of = np.repeat(np.arange(len(self._terms)), [t.features.shape[1] for t in self._terms])
+        prices = np.array([term.price for term in self._terms])
+        ridge = Ridge(gram, moment, total, len(score), term_of, prices, self._variances)
+        ridge.tune(rounds)
+        if prune and not (stays := ridge.prune()).all():
+            self._terms = list(compress(self._terms, stays))
+            self._features, cross = self.design.features(self._terms), cross[stays[term_of]]
+            self._weights = self._weights[stays[term_of]]
+        self._ridge, self._variances = ridge, ridge.variances
+
+        weights = ridge.weights
+        for backfit in range(_BACKFITS if self._wide else 0, -1, -1):
+            fitted = self._features @ weights + self._wide_part
+            shift = inverse @ (gradient - coupling.T @ (fitted - self.fitted))
+            if backfit:
+                self._backfit(score - weight * (fitted - self.fitted) - coupling @ shift)
+                weights = ridge.covariance @ pulls(self.fitted - self._wide_part)[0]
+        self._move(weights, fitted, self.intercepts + shift)
+        return self._expansion.value - before
+
+    def _backfit(self, score: Floats) -> None:
+        """Let each wide parent's effects take up what the other terms leave."""
+        weight = self._expansion.weight
+        for wide in self._wide:
+            cells, size = self.design.places[wide.index].cells, len(wide.effects)
+            wide.masses = mass = np.bincount(cells, weight, size)
+            effects = (np.bincount(cells, score, size) + mass * wide.effects) / wide.precisions
+            change = (effects - wide.effects)[cells]
+            score = score - weight * change
+            self._wide_part = self._wide_part + change
+            noise = 1.0
+            if not self.likelihood.known_noise:
+                noise = score @ (score / weight) / max(len(score) - self.freedom, 1) + 1e-200
+            largest = 30 if self.likelihood.known_noise else 1e6
+            wide.variance = float(np.clip(effects @ effects / noise / wide.freedom, 1e-6, largest))
+            wide.effects = effects
+
+    def _move(self, weights: Floats, fitted: Floats, intercepts: Floats) -> None:
+        """Take the step, or as much of it as does not overshoot."""
+        # Stronger shrinkage may rightly cost about one unit per parameter.
+        floor = self._expansion.value - self._ridge.used.sum() - 2
+        expansion = self.likelihood.expand(fitted, intercepts)
+        for _ in range(_HALVINGS if self.likelihood.steps > 1 else 0):
+            ordered = bool((np.diff(intercepts) < 0).all())
+            if ordered and expansion.value >= floor:
+                break
+            nearer = (weights + self._weights) / 2, (intercepts + self.intercepts) / 2
+            nearer_fitted = self._features @ nearer[0] + self._wide_part
+            attempt = self.likelihood.expand(nearer_fitted, nearer[1])
+            if ordered and attempt.value < expansion.value:
+                break
+            (weights, intercepts), fitted, expansion = nearer, nearer_fitted, attempt
+        self._weights, self.fitted, self.intercepts = weights, fitted, intercepts
+        self._expansion = expansion

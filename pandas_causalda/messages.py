@@ -1,0 +1,47 @@
+"""The package's errors and warnings, and the phrases they share."""
+
+import difflib
+import inspect
+import warnings
+from collections.abc import Iterable
+from itertools import islice
+
+
+class GraphError(ValueError):
+    """A graph is malformed, or does not match the frame."""
+
+
+class CausalWarning(UserWarning):
+    """The base of every warning that this package raises."""
+
+
+class ExtrapolationWarning(CausalWarning):
+    """An intervention goes where the data have not been."""
+
+
+def warn(message: str, category: type[Warning] = CausalWarning) -> None:
+    """Warn at the first line of the stack that lies outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("pandas_causalda."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """The first few items, as their reprs."""
+    shown = [repr(item) for item in islice(items, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def nearest(wanted: object, options: Iterable[object], cutoff: float = 0.6) -> list[object]:
+    """The option spelled most like ``wanted``, in a list that is empty if none is close."""
+    spelled = {str(option).strip().casefold(): option for option in options}
+    close = difflib.get_close_matches(str(wanted).strip().casefold(), spelled, 1, cutoff)
+    return [spelled[text] for text in close]
+
+
+def suggestion(wanted: object, options: Iterable[object]) -> str:
+    """A sentence or two that name the nearest option and list the others."""
+    options = list(options)
+    guess = "".join(f"Did you mean {close!r}? " for close in nearest(wanted, options, 0.4))
+    return f"{guess}Choose from {listing(options)}."

@@ -1,0 +1,48 @@
+"""Finished, immutable fits, kept up to a number of bytes."""
+
+import dataclasses
+import sys
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+MAX_BYTES = 256 * 2**20
+
+Value = TypeVar("Value")
+
+
+def size_in_bytes(value: Any) -> int:
+    """Arrays that several entries share count for each, so the bound errs on the safe side."""
+    if hasattr(value, "nbytes") and not isinstance(value, type):
+        return int(value.nbytes) + 128
+    if dataclasses.is_dataclass(value):
+        return 256 + sum(map(size_in_bytes, vars(value).values()))
+    if isinstance(value, dict):
+        return sys.getsizeof(value) + sum(map(size_in_bytes, [*value, *value.values()]))
+    if isinstance(value, tuple | list):
+        return sys.getsizeof(value) + sum(map(size_in_bytes, value))
+    return sys.getsizeof(value)
+
+
+_entries: LRUCache[Hashable, Any] = LRUCache(MAX_BYTES, getsizeof=size_in_bytes)
+_lock = threading.Lock()
+
+
+def cached(key: Hashable, compute: Callable[[], Value]) -> Value:
+    """The stored value, or the computed one. Nothing is stored unless ``compute`` returns."""
+    with _lock:
+        value: Value | None = _entries.get(key)
+    if value is None:
+        value = compute()
+        with _lock, suppress(ValueError):  # larger than the whole cache
+            _entries[key] = value
+    return value
+
+
+def clear_cache() -> None:
+    """Forget every stored fit. Results never depend on this; it only frees memory."""
+    with _lock:
+        _entries.clear()

@@ -1,0 +1,131 @@
+"""The public model."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import pandas as pd
+
+from pandas_causalda._types import Name, RandomState
+from pandas_causalda.graph import Graph, GraphSource
+from pandas_causalda.model.fitting import fit_nodes
+from pandas_causalda.model.node import Node
+from pandas_causalda.model.noise import Noise
+from pandas_causalda.model.sampling import check_size, collect, new_rows, redrawn_rows
+from pandas_causalda.model.scenario import Scenario
+from pandas_causalda.model.specification import Specification, graph_columns
+from pandas_causalda.model.summary import summarise, summary_html
+
+Missing = Literal["keep", "fill"]
+
+
+class CausalModel:
+    """A graph with one learned mechanism for each of its columns.
+
+    Parameters
+    ----------
+    graph : Graph, or anything that `Graph` takes
+    mechanisms : str or mapping, optional
+        For each column, or as one name for all: "auto", "additive", "linear" or "table"; a
+        scikit-learn regressor or classifier; a function of the parents' frame; or a `Mechanism`.
+    kinds : str or mapping, optional
+        Overrides the inferred kind: "continuous", "count", "binary", "categorical", "ordinal",
+        "datetime" or "timedelta".
+
+    Examples
+    --------
+    >>> df = pd.DataFrame({"dose": [1, 2, 3, 4, 5], "cost": [10, 20, 30, 40, 50]})
+    >>> model = CausalModel("dose -> cost").fit(df)
+    >>> model.sample(2, do={"dose": 3})
+       dose  cost
+    0     3    30
+    1     3    30
+    """
+
+    def __init__(
+        self,
+        graph: GraphSource,
+        *,
+        mechanisms: str | Mapping[Any, Any] | None = None,
+        kinds: str | Mapping[Any, str] | None = None,
+    ) -> None:
+        self._specification = Specification.of(graph, kinds, mechanisms)
+        self._columns: list[Name] = []
+        self._nodes: dict[Name, Node] = {}
+
+    @property
+    def graph(self) -> Graph:
+        return self._specification.graph
+
+    def fit(self, df: pd.DataFrame) -> Self:
+        """Learn each column given its parents. Columns outside the graph are ignored."""
+        columns = graph_columns(self.graph, df)
+        self._nodes, self._columns = fit_nodes(self._specification, df), columns
+        return self
+
+    def sample(
+        self,
+        n: int,
+        *,
+        do: Mapping[Any, Any] | None = None,
+        given: Mapping[Any, Any] | None = None,
+        missing: Missing = "keep",
+        random_state: RandomState = None,
+    ) -> pd.DataFrame:
+        """Draw new rows of the graph's columns.
+
+        Parameters
+        ----------
+        n : int
+        do : mapping, optional
+            Interventions by column: a value, ``{level: probability}``, a frozen ``scipy.stats``
+            distribution, `Shift`, `Scale`, `Cut` or `Policy`.
+        given : mapping, optional
+            Conditions by column, in the intervened world: a value, a list or a ``pd.Interval``.
+        missing : "keep" or "fill"
+            Whether the rows have gaps as the data do, or are complete.
+        random_state : None, int or numpy.random.Generator
+        """
+        if missing not in ("keep", "fill"):
+            raise ValueError(f"missing is 'keep' or 'fill', not {missing!r}.")
+        scenario = self.scenario(do, given)
+        # A condition holds a pool of several weighted draws for each row.
+        n = check_size(n, 8 * (len(self._columns) + 2) * (6 if scenario.conditions else 1))
+        parts = new_rows(scenario, n, Noise.seeded(random_state), gaps=missing == "keep")
+        return pd.DataFrame(collect(scenario, parts, self._columns, n), copy=False)
+
+    def intervene(
+        self, df: pd.DataFrame, do: Mapping[Any, Any], *, random_state: RandomState = None
+    ) -> pd.DataFrame:
+        """The rows of ``df`` with the intervened columns and their descendants drawn again."""
+        result = df[graph_columns(self.graph, df)].copy()
+        result.attrs = {}
+        scenario = self.scenario(do)
+        parts = redrawn_rows(scenario, result, Noise.seeded(random_state))
+        for name, series in collect(scenario, parts, scenario.affected(), len(df)).items():
+            result[name] = series.set_axis(result.index)
+        return result
+
+    def summary(self) -> pd.DataFrame:
+        """One row per node: its parents, kind, mechanism, held-out quality and share of gaps.
+
+        ``quality`` is the share of the column's variance (for labels, of its entropy) that the
+        parents explain in rows left out of the fit. It is NaN for a node without parents.
+        """
+        return summarise(self._fitted())
+
+    def scenario(self, do: Any = None, given: Any = None) -> Scenario:
+        """The checked form of a request, for the layers above. It is not a stable interface."""
+        return Scenario(self.graph, self._fitted(), do, given)
+
+    def _fitted(self) -> dict[Name, Node]:
+        if not self._nodes:
+            raise ValueError("This CausalModel is not fitted yet. Call model.fit(df) first.")
+        return self._nodes
+
+    def __repr__(self) -> str:
+        if not self._nodes:
+            return f"CausalModel({self.graph!r}), not fitted"
+        return f"CausalModel\n{self.summary().to_string(na_rep='', float_format='{:.2f}'.format)}"
+
+    def _repr_html_(self) -> str | None:
+        return summary_html(self.summary()) if self._nodes else None

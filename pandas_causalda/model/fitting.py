@@ -1,0 +1,98 @@
+"""Fits every node of a graph, reusing each fit whose inputs have not changed."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_causalda._types import Mask, Name
+from pandas_causalda.graph import Graph, reachable
+from pandas_causalda.mechanisms import as_mechanism
+from pandas_causalda.model.cache import cached
+from pandas_causalda.model.completion import complete
+from pandas_causalda.model.gaps import fit_unrecorded
+from pandas_causalda.model.node import Node, fit_node
+from pandas_causalda.model.observations import Observations, combine
+from pandas_causalda.model.rows import Rows
+from pandas_causalda.model.specification import Specification
+from pandas_causalda.progress import progress
+
+
+def fit_nodes(specification: Specification, frame: pd.DataFrame) -> dict[Name, Node]:
+    """The fitted nodes, parents first."""
+    graph = specification.graph
+    nodes: dict[Name, Node] = {}
+    with progress("Fitting", len(graph.nodes), "node") as advance:
+        data = Observations(specification, frame)
+        for group in _groups(graph, data):
+            key = combine(data.family_key(name) for name in group)
+            training = _Training(data, group)
+            for name in group:
+                choice = specification.mechanisms.get(name, "auto")
+                fit = partial(training.fit, name, choice)
+                # Only a name is sure to mean the same mechanism next time.
+                nodes[name] = cached((name, choice, key), fit) if isinstance(choice, str) else fit()
+                advance(1)
+    return {name: nodes[name] for name in graph.nodes}
+
+
+def _groups(graph: Graph, data: Observations) -> list[list[Name]]:
+    """Nodes that must learn together, because they share a parent whose gaps are drawn."""
+    drawn = {name for name in graph.nodes if data.of[name].unrecorded}
+    if not drawn:
+        return [[name] for name in graph.nodes]
+
+    def linked(name: Name) -> list[Name]:
+        children = graph.children(name) if name in drawn else ()
+        return [*children, *(parent for parent in graph.parents(name) if parent in drawn)]
+
+    leader: dict[Name, Name] = {}
+    groups: dict[Name, list[Name]] = {}
+    for name in graph.nodes:
+        if name not in leader:
+            leader |= dict.fromkeys(reachable([name], linked), name)
+        groups.setdefault(leader[name], []).append(name)
+    return list(groups.values())
+
+
+class _Training:
+    """The rows that a group learns from, prepared when the first of its nodes needs them."""
+
+    def __init__(self, data: Observations, group: list[Name]) -> None:
+        self._data = data
+        self._group = group
+        self._prepared: tuple[Rows, dict[Name, Mask]] | None = None
+
+    def fit(self, name: Name, choice: Any) -> Node:
+        with _blas().limit(limits=1, user_api="blas"):
+            self._prepared = rows, usable = self._prepared or self._prepare()
+            column, parent_columns, absence = self._data.family(name)
+            parents = rows.parents(parent_columns)
+            node = fit_node(
+                as_mechanism(choice), column, parents, rows.values[name], usable[name], absence
+            )
+            if name not in rows.hidden:
+                return node
+            exists = ~rows.absent.get(name, np.zeros(rows.size, dtype=bool))
+            gaps = rows.hidden[name]
+            node = replace(node, gap_share=float(gaps.mean()))
+            if not gaps[exists].any():
+                return node
+            hidden = {member: mask[exists] for member, mask in rows.hidden.items()}
+            return replace(node, unrecorded=fit_unrecorded(parents.take(exists), hidden, gaps[exists]))
+
+    def _prepare(self) -> tuple[Rows, dict[Name, Mask]]:
+        rows = self._data.rows(self._group)
+        if len(self._group) > 1:
+            return rows, complete({name: self._data.family(name) for name in self._group}, rows)
+        return rows, {name: ~np.isnan(rows.values[name]) for name in self._group}
+
+
+@cache
+def _blas() -> Any:
+    """Threads slow our small matrices down, and would make the rounding depend on their number."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -1,0 +1,90 @@
+"""One fitted node: its column, its mechanism and its gaps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_causalda._types import Floats, Mask, Name
+from pandas_causalda.columns import Column
+from pandas_causalda.interventions.conditions import Condition
+from pandas_causalda.mechanisms import FittedMechanism, Parents
+from pandas_causalda.mechanisms.trial import SelfScoring
+from pandas_causalda.model.gaps import Absence, Unrecorded
+
+IMPOSSIBLE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    column: Column
+    parents: tuple[Column, ...]
+    mechanism: FittedMechanism
+    quality: float
+    absence: Absence | None = None
+    unrecorded: Unrecorded | None = None
+    gap_share: float = 0.0
+
+    @property
+    def name(self) -> Name:
+        return self.column.name
+
+    @property
+    def description(self) -> str:
+        return str(getattr(self.mechanism, "description", type(self.mechanism).__name__))
+
+    def draw(self, parents: Parents, noise: Floats) -> Floats:
+        """Valid values, one for each row."""
+        values = np.asarray(self.mechanism.evaluate(parents, noise), dtype=float)
+        if values.shape != noise.shape or np.isnan(values).any():
+            raise ValueError(
+                f"The mechanism of {self.name!r} ({self.description}) must give one value per "
+                "row, none of them NaN. cda.check_mechanism tests a mechanism's rules."
+            )
+        support = self.column.support
+        valid = support.snap(values)
+        if self.column.n_levels or not getattr(self.mechanism, "exact", False):
+            return valid
+        rounding_error = np.abs(valid - values) < 1e-6 * (support.high - support.low)
+        return np.where(rounding_error, valid, values)
+
+    def chance(self, parents: Parents, below: Floats, above: Floats) -> Floats:
+        """Per row, the probability of a value in (below, above]."""
+        return self.mechanism.recover(parents, above) - self.mechanism.recover(parents, below)
+
+    def draw_within(
+        self, parents: Parents, noise: Floats, condition: Condition
+    ) -> tuple[Floats, Floats]:
+        """Values that meet the condition, and each row's chance of meeting it."""
+        size = len(noise)
+        starts, stops = (
+            np.array([self.mechanism.recover(parents, np.full(size, edge)) for edge in edges])
+            for edges in (condition.belows, condition.aboves)
+        )
+        spans = np.where(stops - starts > IMPOSSIBLE, stops - starts, 0)
+        totals = np.cumsum(spans * condition.weights[:, None], axis=0)
+        if (condition.firsts == condition.lasts).all():
+            values = condition.firsts[(totals[:-1] < noise * totals[-1]).sum(axis=0)]
+        else:
+            inside = (starts[0] + noise * spans[0]).clip(1e-16, 1 - 1e-16)
+            values = self.draw(parents, inside).clip(condition.firsts[0], condition.lasts[0])
+        return values, totals[-1]
+
+
+def fit_node(
+    mechanism: SelfScoring,
+    column: Column,
+    parents: Parents,
+    values: Floats,
+    usable: Mask,
+    absence: Absence | None,
+) -> Node:
+    """Fit on the ``usable`` rows."""
+    if not usable.all():
+        parents, values = parents.take(usable), values[usable]
+    try:
+        trial = mechanism.trial(parents, values, column)
+    except Exception as error:
+        error.add_note(f"This happened while fitting the mechanism of {column.name!r}.")
+        raise
+    quality = trial.quality(column) if parents.columns else np.nan
+    return Node(column, parents.columns, trial.fitted, quality, absence)

@@ -1,0 +1,96 @@
+"""A frame's graph columns, described and encoded only as far as a fit needs them."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import xxhash
+
+from pandas_causalda._types import Floats, Mask, Name
+from pandas_causalda.columns import Column, describe_column, digest
+from pandas_causalda.mechanisms import Parents
+from pandas_causalda.model.cache import cached
+from pandas_causalda.model.completion import Family
+from pandas_causalda.model.gaps import Absence, find_absence
+from pandas_causalda.model.rows import Rows
+from pandas_causalda.model.specification import Specification
+
+
+class Observed(NamedTuple):
+    """What is known of one column before any mechanism is fitted."""
+
+    key: bytes
+    """A digest of everything that the other fields were read from."""
+    column: Column
+    absence: Absence | None = None
+    """None for a column without gaps."""
+    absent: Mask | None = None
+    unrecorded: bool = False
+    """Whether some gaps are not structural."""
+
+
+class Observations:
+    def __init__(self, specification: Specification, frame: pd.DataFrame) -> None:
+        self._graph = specification.graph
+        self._series = {name: frame[name] for name in self._graph.nodes}
+        self._values: dict[Name, Floats] = {}
+        self.size = len(frame)
+        self.of: dict[Name, Observed] = {}
+        for name in self._graph.nodes:
+            self.of[name] = self._observe(name, specification.kinds.get(name))
+
+    def family(self, name: Name) -> Family:
+        parents = tuple(self.of[parent].column for parent in self._graph.parents(name))
+        return Family(self.of[name].column, parents, self.of[name].absence)
+
+    def family_key(self, name: Name) -> bytes:
+        return combine(self.of[member].key for member in (name, *self._graph.parents(name)))
+
+    def rows(self, names: Iterable[Name]) -> Rows:
+        """These nodes and their parents, with NaN still in the gaps."""
+        rows = Rows(self.size)
+        for name in {member for name in names for member in (name, *self._graph.parents(name))}:
+            observed = self.of[name]
+            rows.values[name] = self._encoded(observed.column)
+            if observed.absence:
+                rows.hidden[name] = np.isnan(rows.values[name])
+            if observed.absent is not None:
+                rows.absent[name] = observed.absent
+        return rows
+
+    def _encoded(self, column: Column) -> Floats:
+        if column.name not in self._values:
+            self._values[column.name] = column.encode(self._series[column.name])
+        return self._values[column.name]
+
+    def _observe(self, name: Name, kind: str | None) -> Observed:
+        series: pd.Series[Any] = self._series[name]
+        key = combine([ascii((name, kind)).encode(), digest(series)])
+
+        def describe() -> tuple[Column, bool]:
+            column = describe_column(name, series, kind)
+            return column, bool(np.isnan(self._encoded(column)).any())
+
+        column, has_gaps = cached(("column", key), describe)
+        if not has_gaps:
+            return Observed(key, column)
+        key = combine([key, *(self.of[parent].key for parent in self._graph.parents(name))])
+        return cached(("gaps", key), lambda: self._explain_gaps(key, column))
+
+    def _explain_gaps(self, key: bytes, column: Column) -> Observed:
+        causes = [self.of[parent] for parent in self._graph.parents(column.name)]
+        values = tuple(self._encoded(cause.column) for cause in causes)
+        unknown = [
+            np.isnan(own) if cause.absent is None else np.isnan(own) & ~cause.absent
+            for cause, own in zip(causes, values, strict=True)
+        ]
+        gaps = np.isnan(self._encoded(column))
+        parents = Parents(tuple(cause.column for cause in causes), values, self.size)
+        absence, absent = find_absence(parents, unknown, gaps)
+        unrecorded = bool((gaps & ~absent).any())
+        return Observed(key, column, absence, absent if absence.rules else None, unrecorded)
+
+
+def combine(keys: Iterable[bytes]) -> bytes:
+    return xxhash.xxh3_128_digest(b"|".join(keys))

@@ -1,0 +1,66 @@
+"""A block of encoded rows."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pandas_causalda._types import Floats, Mask, Name
+from pandas_causalda.columns import Column
+from pandas_causalda.mechanisms import Parents
+
+BLOCK_ROWS = 16_384
+"""Part of what a seed means: another size would give other rows."""
+
+
+@dataclass
+class Rows:
+    """Every row has a value for every node, and masks say which of them are not shown."""
+
+    size: int
+    values: dict[Name, Floats] = field(default_factory=dict)
+    absent: dict[Name, Mask] = field(default_factory=dict)
+    """Structural gaps: the value does not exist, and children see it so."""
+    hidden: dict[Name, Mask] = field(default_factory=dict)
+    """Every gap, structural or not."""
+
+    def seen(self, name: Name) -> Floats:
+        """The values as the node's children see them."""
+        return _masked(self.values[name], self.absent.get(name))
+
+    def shown(self, name: Name) -> Floats:
+        """The values as the user sees them."""
+        return _masked(self.values[name], self.hidden.get(name))
+
+    def parents(self, columns: Iterable[Column]) -> Parents:
+        columns = tuple(columns)
+        return Parents(columns, tuple(self.seen(column.name) for column in columns), self.size)
+
+    def take(self, positions: Any) -> "Rows":
+        def taken(arrays: Mapping[Name, Any]) -> dict[Name, Any]:
+            return {name: array[positions] for name, array in arrays.items()}
+
+        return Rows(len(positions), taken(self.values), taken(self.absent), taken(self.hidden))
+
+    @staticmethod
+    def join(parts: "list[Rows]") -> "Rows":
+        """Parts with the same nodes, one after another."""
+
+        def joined(arrays: list[dict[Name, Any]]) -> dict[Name, Any]:
+            return {name: np.concatenate([part[name] for part in arrays]) for name in arrays[0]}
+
+        return Rows(
+            sum(part.size for part in parts),
+            joined([part.values for part in parts]),
+            joined([part.absent for part in parts]),
+            joined([part.hidden for part in parts]),
+        )
+
+
+def blocks(n_rows: int, size: int = BLOCK_ROWS) -> Iterator[slice]:
+    return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
+
+
+def _masked(values: Floats, mask: Mask | None) -> Floats:
+    return values if mask is None else np.where(mask, np.nan, values)

@@ -1,0 +1,120 @@
+"""Runs the loop block by block, for new rows or a frame's own, and builds the DataFrame."""
+
+from collections.abc import Iterator, Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_causalda._types import Name
+from pandas_causalda.interventions.actions import Move, Replace
+from pandas_causalda.messages import warn
+from pandas_causalda.model.conditioning import draw_given
+from pandas_causalda.model.imputation import impute
+from pandas_causalda.model.noise import Noise
+from pandas_causalda.model.rows import Rows, blocks
+from pandas_causalda.model.scenario import Scenario
+from pandas_causalda.model.simulation import draw_gaps, simulate
+from pandas_causalda.progress import progress
+
+_SWEEPS = 3
+_SURELY_FITS = 64 * 2**20
+
+
+def check_size(n: Any, bytes_per_row: int) -> int:
+    """``n`` as an int, if it is a whole number of rows that memory can hold."""
+    if isinstance(n, bool) or not isinstance(n, Real) or not float(n) >= 0 or n % 1 != 0:
+        raise ValueError(f"n is a number of rows, so it must be a whole number from 0 up, not {n!r}.")
+    needed = int(n) * bytes_per_row  # type: ignore[call-overload]
+    if needed > _SURELY_FITS:
+        import psutil
+
+        free = psutil.virtual_memory().available
+        if needed > free:
+            raise ValueError(
+                f"n={n:,} rows need about {needed / 2**30:,.1f} GB of memory, and "
+                f"{free / 2**30:,.1f} GB is free. Ask for at most {free // bytes_per_row:,} rows "
+                "at a time, with a different random_state for each batch."
+            )
+    return int(n)  # type: ignore[call-overload, no-any-return]
+
+
+def new_rows(scenario: Scenario, n: int, noise: Noise, *, gaps: bool) -> Iterator[Rows]:
+    given = draw_given(scenario, n, noise) if scenario.conditions and n else None
+    names = [name for name in scenario.order if given is None or name not in given.values]
+    for index, block in enumerate(blocks(n)):
+        positions = np.arange(block.start, block.stop)
+        rows = Rows(len(positions)) if given is None else given.take(positions)
+        simulate(scenario, names, rows, branch := noise.branch(index))
+        if gaps:
+            draw_gaps(scenario, scenario.order, rows, branch)
+        yield rows
+
+
+def redrawn_rows(scenario: Scenario, frame: pd.DataFrame, noise: Noise) -> Iterator[Rows]:
+    """The frame's rows, with the intervened nodes and their descendants drawn again."""
+    affected = scenario.affected()
+    moved = [
+        name
+        for name, action in scenario.actions.items()
+        if isinstance(action, Move) and set(affected).isdisjoint(action.parents)
+    ]
+    kept = {parent for name in affected for parent in scenario.parents(name)} - set(affected)
+    for index, block in enumerate(blocks(len(frame))):
+        branch = noise.branch(index)
+        rows = _read(scenario, frame.iloc[block], {*kept, *moved}, branch.branch("impute"))
+        for name in affected:
+            rows.absent.pop(name, None)
+            rows.hidden.pop(name, None)
+            if name not in moved:
+                rows.values.pop(name, None)
+        simulate(scenario, affected, rows, branch)
+        draw_gaps(scenario, affected, rows, branch)
+        yield rows
+
+
+def _read(scenario: Scenario, frame: pd.DataFrame, needed: set[Name], noise: Noise) -> Rows:
+    """Encode the needed nodes. Their gaps are drawn given all that the row has."""
+    rows = Rows(len(frame))
+
+    def encode(names: Any) -> None:
+        for name in names:
+            rows.values[name] = scenario.nodes[name].column.encode(frame[name])
+            if (gaps := np.isnan(rows.values[name])).any():
+                rows.hidden[name] = gaps
+
+    encode(needed)
+    if rows.hidden:
+        encode(scenario.nodes.keys() - needed)
+        impute(scenario.nodes, rows, noise, _SWEEPS)
+    return rows
+
+
+def collect(
+    scenario: Scenario, parts: Iterator[Rows], names: Sequence[Name], n: int
+) -> dict[Name, "pd.Series[Any]"]:
+    """Decode each block as it comes, so that only one is ever held as floats."""
+    literals = {
+        name: action.literal
+        for name, action in scenario.actions.items()
+        if isinstance(action, Replace) and action.literal is not None
+    }
+    columns = {name: scenario.nodes[name].column for name in names}
+    pieces: dict[Name, list[pd.Series[Any]]] = {name: [] for name in names if name not in literals}
+    with progress("Sampling", n, "row") as advance:
+        for rows in parts:
+            for name, own in pieces.items():
+                own.append(columns[name].series(rows.shown(name)))
+            advance(rows.size)
+    for message, category in scenario.notes.items():
+        warn(message, category)
+
+    def whole(name: Name) -> "pd.Series[Any]":
+        if name in literals:
+            repeated = literals[name].array.take(np.zeros(n, dtype=np.intp))
+            return pd.Series(repeated, dtype=columns[name].dtype, copy=False)
+        own = pieces.pop(name) or [columns[name].series(np.empty(0))]
+        return own[0] if len(own) == 1 else pd.concat(own, ignore_index=True)
+
+    return {name: whole(name) for name in names}

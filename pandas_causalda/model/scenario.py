@@ -1,0 +1,74 @@
+"""The world to sample: a fitted graph after ``do``, and what is ``given`` in it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pandas_causalda._types import Name
+from pandas_causalda.graph import Graph, reachable, topological_order
+from pandas_causalda.interventions.actions import Action, resolve
+from pandas_causalda.interventions.conditions import resolve_condition
+from pandas_causalda.messages import GraphError, listing
+from pandas_causalda.model.node import Node
+
+
+class Scenario:
+    def __init__(
+        self, graph: Graph, nodes: Mapping[Name, Node], do: Any = None, given: Any = None
+    ) -> None:
+        self.graph = graph
+        self.nodes = nodes
+        self.actions: dict[Name, Action] = {
+            name: resolve(request, nodes[name].column, graph.parents(name))
+            for name, request in _by_node(graph, do, "do").items()
+        }
+        self.conditions = {
+            name: resolve_condition(request, nodes[name].column)
+            for name, request in _by_node(graph, given, "given").items()
+        }
+        if both := [name for name in self.actions if name in self.conditions]:
+            raise ValueError(
+                f"{listing(both)} is in both do and given. Set a column or observe it, not both."
+            )
+        self.order = self._order()
+        self.notes: dict[str, type[Warning]] = {}
+        """Warnings that came up while sampling, to be raised once at the end."""
+
+    def parents(self, name: Name) -> tuple[Name, ...]:
+        return self.actions[name].parents if name in self.actions else self.graph.parents(name)
+
+    def ancestry(self, names: Iterable[Name]) -> list[Name]:
+        """These nodes and their ancestors, in order."""
+        found = reachable(names, self.parents)
+        return [name for name in self.order if name in found]
+
+    def affected(self) -> list[Name]:
+        """The intervened nodes and their descendants, in order."""
+        found = reachable(self.actions, self.graph.children)
+        return [name for name in self.order if name in found]
+
+    def _order(self) -> list[Name]:
+        rewired = [
+            name
+            for name in self.actions
+            if not set(map(self.graph.node, self.parents(name))) <= set(self.graph.parents(name))
+        ]
+        if not rewired:
+            return list(self.graph.nodes)
+        try:
+            return topological_order({name: self.parents(name) for name in self.graph.nodes})
+        except GraphError as error:
+            raise GraphError(
+                f"{error} The policy for {listing(rewired)} makes it. "
+                "To move a column's own value, use Shift or Scale."
+            ) from None
+
+
+def _by_node(graph: Graph, requests: Any, option: str) -> dict[Name, Any]:
+    if requests is None:
+        return {}
+    if not isinstance(requests, Mapping):
+        raise TypeError(
+            f"{option} is a mapping from columns, such as {{{graph.nodes[0]!r}: ...}}, "
+            f"not a {type(requests).__name__}."
+        )
+    return {graph.node(name): request for name, request in requests.items()}

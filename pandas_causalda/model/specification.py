@@ -1,0 +1,87 @@
+"""A graph with the user's choices for its nodes, checked against each other and a frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from pandas_causalda._types import Name
+from pandas_causalda.columns import KINDS
+from pandas_causalda.graph import Graph, GraphSource
+from pandas_causalda.graph.arrows import format_name
+from pandas_causalda.mechanisms import as_mechanism
+from pandas_causalda.messages import GraphError, listing, nearest, suggestion
+
+
+@dataclass(frozen=True)
+class Specification:
+    graph: Graph
+    kinds: Mapping[Name, str]
+    mechanisms: Mapping[Name, Any]
+
+    @classmethod
+    def of(cls, source: GraphSource, kinds: Any = None, mechanisms: Any = None) -> "Specification":
+        """From the arguments as users give them."""
+        graph = source if isinstance(source, Graph) else Graph(source)
+        kinds = _per_node(graph, kinds, "kinds")
+        mechanisms = _per_node(graph, mechanisms, "mechanisms")
+        for kind in kinds.values():
+            if kind not in KINDS:
+                raise ValueError(f"There is no kind {kind!r}. {suggestion(kind, KINDS)}")
+        for choice in mechanisms.values():
+            as_mechanism(choice)
+        return cls(graph, kinds, mechanisms)
+
+
+def graph_columns(graph: Graph, frame: pd.DataFrame) -> list[Name]:
+    """The graph's nodes in the frame's order, or an error that says why the two do not match."""
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(f"The data must be a pandas DataFrame, not a {type(frame).__name__}.")
+    if frame.columns.nlevels > 1:
+        raise ValueError(
+            "The frame's columns have several levels. Flatten them first: "
+            "df.columns = ['_'.join(map(str, label)) for label in df.columns]."
+        )
+    labels: list[Any] = frame.columns.tolist()
+    if len(set(labels)) < len(labels):
+        repeated = frame.columns[frame.columns.duplicated()].unique().tolist()
+        raise ValueError(
+            f"The frame has duplicate column labels: {listing(repeated)}. Rename them, or keep "
+            "the first of each with df.loc[:, ~df.columns.duplicated()]."
+        )
+    if not len(frame):
+        raise ValueError("The frame is empty. A causal model needs at least one row.")
+    names = [graph.node(label) for label in labels if label in graph]
+    if len(names) < len(graph.nodes):
+        raise GraphError(_mismatch([node for node in graph.nodes if node not in names], labels, graph))
+    return names
+
+
+def _mismatch(lacking: list[Name], labels: list[Any], graph: Graph) -> str:
+    spare = [label for label in labels if label not in graph and isinstance(label, str | int)]
+    lines = [f"The graph names {listing(lacking)}, but the frame has no such column."]
+    for node in lacking[:8]:
+        if close := nearest(node, spare):
+            spelling = format_name(close[0])  # type: ignore[arg-type]
+            lines.append(f"For {node!r}, did you mean {close[0]!r}? In graph text: {spelling}")
+        else:
+            lines.append(
+                f"Nothing is spelled like {node!r}. If it was dropped or renamed, restore it or "
+                "attach a graph without it; every node must be a column."
+            )
+    return "\n".join([*lines, f"The frame's columns are {listing(labels, 20)}."])
+
+
+def _per_node(graph: Graph, choices: Any, option: str) -> dict[Name, Any]:
+    if choices is None:
+        return {}
+    if isinstance(choices, str):
+        return dict.fromkeys(graph.nodes, choices)
+    if not isinstance(choices, Mapping):
+        raise TypeError(
+            f"{option} is one name for all columns, or a mapping such as "
+            f"{{{graph.nodes[-1]!r}: ...}}; not a {type(choices).__name__}."
+        )
+    named = {graph.node(name): choice for name, choice in choices.items()}
+    return {node: named[node] for node in graph.nodes if node in named}

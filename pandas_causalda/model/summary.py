@@ -1,0 +1,37 @@
+"""What a model learned, as a table."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from pandas_causalda._types import Name
+from pandas_causalda.model.node import Node
+
+
+def summarise(nodes: Mapping[Name, Node]) -> pd.DataFrame:
+    rows = [
+        {
+            "parents": [parent.name for parent in node.parents],
+            "kind": node.column.kind,
+            "mechanism": node.description,
+            "quality": node.quality,
+            "gaps": node.gap_share,
+        }
+        for node in nodes.values()
+    ]
+    return pd.DataFrame(rows, index=pd.Index(list(nodes), name="node"))
+
+
+def summary_html(summary: pd.DataFrame) -> str:
+    shown = summary.assign(
+        parents=[", ".join(map(str, parents)) for parents in summary["parents"]],
+        gaps=[f"{share:.1%}" if share else "" for share in summary["gaps"]],
+    )
+    # The classes keep notebooks from reading dollar signs in names as mathematics.
+    table = shown.rename_axis(None).to_html(
+        na_rep="", float_format="{:.2f}".format, classes="tex2jax_ignore mathjax_ignore", border=0
+    )
+    return (
+        f"{table}<small>Quality is the share of variance (for labels, of entropy) that the "
+        "parents explain in held-out rows.</small>"
+    )
