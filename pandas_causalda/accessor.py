@@ -1,18 +1,20 @@
 """``df.causal``. It holds nothing but the frame, and only delegates."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from pandas_causalda import attachment, augmentation
-from pandas_causalda._types import RandomState
-from pandas_causalda.graph import Graph, GraphSource
 from pandas_causalda.messages import listing
-from pandas_causalda.model import CausalModel, Specification
-from pandas_causalda.model.causal_model import Missing
-from pandas_causalda.model.sampling import check_size
-from pandas_causalda.model.specification import graph_columns
+
+# Each verb imports what it needs, so that importing the package costs little beyond pandas.
+if TYPE_CHECKING:
+    from pandas_causalda._types import RandomState
+    from pandas_causalda.graph import Graph, GraphSource
+    from pandas_causalda.model import CausalModel
+    from pandas_causalda.model.causal_model import Missing
 
 _DOWHY_KEYWORDS = ("outcome", "common_causes", "variable_types", "dot_graph", "num_cores")
 
@@ -45,23 +47,33 @@ class CausalAccessor:
         ``kinds`` and ``mechanisms`` map columns, or as one string all columns, to the built-in
         names that `CausalModel` lists.
         """
-        return attachment.attach(self._frame, Specification.of(graph, kinds, mechanisms))
+        from pandas_causalda.attachment import attach
+        from pandas_causalda.model import Specification
+
+        return attach(self._frame, Specification.of(graph, kinds, mechanisms))
 
     @property
     def graph(self) -> Graph:
         """The attached graph, or that of the model in use."""
-        return self._model.graph if self._model else attachment.attached(self._frame).graph
+        from pandas_causalda.attachment import attached
+
+        return self._model.graph if self._model else attached(self._frame).graph
 
     def fit(self) -> CausalModel:
         """The fitted model. Every other verb calls this, and unchanged columns are not refitted."""
+        from pandas_causalda.attachment import attached
+        from pandas_causalda.model import CausalModel
+
         if self._model:
             return self._model
-        chosen = attachment.attached(self._frame)
+        chosen = attached(self._frame)
         model = CausalModel(chosen.graph, mechanisms=chosen.mechanisms, kinds=chosen.kinds)
         return model.fit(self._frame)
 
-    def using(self, model: CausalModel) -> "CausalAccessor":
+    def using(self, model: CausalModel) -> CausalAccessor:
         """The same verbs, answered by a model that you fitted yourself, on any rows."""
+        from pandas_causalda.model import CausalModel, graph_columns
+
         if not isinstance(model, CausalModel):
             raise TypeError(f"using takes a fitted CausalModel, not a {type(model).__name__}.")
         model.scenario()  # raises unless it is fitted
@@ -78,6 +90,8 @@ class CausalAccessor:
         random_state: RandomState = None,
     ) -> pd.DataFrame:
         """n new rows of the graph's columns. See `CausalModel.sample`."""
+        from pandas_causalda.model import check_size
+
         check_size(n, 8 * len(self.graph.nodes))  # before a fit that may be long
         return self.fit().sample(n, do=do, given=given, missing=missing, random_state=random_state)
 
@@ -114,9 +128,12 @@ class CausalAccessor:
         ``result.loc["observed"]`` are the rows to compute figures on. Columns outside the graph
         are missing in the synthetic rows.
         """
+        from pandas_causalda.augmentation import stack
+        from pandas_causalda.model import check_size
+
         check_size(n, 8 * (len(self.graph.nodes) + self._frame.shape[1] + 4))
         synthetic = self.sample(n, do=do, given=given, missing=missing, random_state=random_state)
-        return augmentation.stack(self._frame, synthetic)
+        return stack(self._frame, synthetic)
 
     def _requests(
         self, interventions: Any, keywords: dict[str, Any], **options: Any

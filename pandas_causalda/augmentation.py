@@ -46,7 +46,8 @@ def _padded(series: "pd.Series[Any]", n: int) -> "pd.Series[Any]":
     """The series with n gaps after it, in a dtype that can hold them."""
     if not n:
         return series.copy()
-    return _nullable(series).reindex(pd.RangeIndex(len(series) + n))
+    nullable: pd.Series[Any] = _nullable(series)
+    return nullable.reindex(pd.RangeIndex(len(series) + n))
 
 
 def _nullable(values: Any) -> Any:

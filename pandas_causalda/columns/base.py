@@ -1,7 +1,7 @@
 """What every column can do."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ class Column(ABC):
     kind: str
     dtype: Any
     support: Support
+    has_gaps: bool = field(default=False, kw_only=True)
 
     @property
     def n_levels(self) -> int:

@@ -27,7 +27,7 @@ def _feed(hasher: xxhash.xxh3_128, array: Any) -> None:
         return
     hasher.update(f"{dtype!r}{getattr(dtype, 'storage', '')}{len(array)}".encode())
     if isinstance(array, pd.arrays.ArrowExtensionArray) and dtype.kind in "OUiufMm":
-        for chunk in array.__arrow_array__().chunks:  # type: ignore[attr-defined]
+        for chunk in array.__arrow_array__().chunks:
             hasher.update(f"{chunk.offset},{len(chunk)}".encode())
             _feed_arrow(hasher, chunk)
     elif dtype.kind in "iufbMm":

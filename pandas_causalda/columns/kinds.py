@@ -1,7 +1,9 @@
 """The one place that decides a column's kind."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pandas_causalda._types import Name
@@ -37,6 +39,11 @@ _CONTENT_OF_OBJECTS = {
 
 def describe_column(name: Name, series: "pd.Series[Any]", kind: str | None = None) -> Column:
     """Infer what a series holds, or check it against the ``kind`` that the user asks for."""
+    column = _of_kind(name, series, kind)
+    return replace(column, has_gaps=bool(np.isnan(column.encode(series)).any()))
+
+
+def _of_kind(name: Name, series: "pd.Series[Any]", kind: str | None) -> Column:
     present = series.dropna() if series.hasnans else series
     if present.empty:
         raise ValueError(
@@ -48,7 +55,11 @@ def describe_column(name: Name, series: "pd.Series[Any]", kind: str | None = Non
         return label_column(name, series, kind)
     if content == "text" and kind in (None, "datetime"):
         style = inspect_text(name, present, dates=kind is not None)
-        return time_column(name, series, "datetime", style) if style else label_column(name, series, None)
+        return (
+            time_column(name, series, "datetime", style)
+            if style
+            else label_column(name, series, None)
+        )
     if content in ("datetime", "timedelta") and kind in (None, content):
         return time_column(name, series, content)
     if content in ("integer", "number") and kind in (None, "continuous", "count"):

@@ -45,9 +45,11 @@ class NumberColumn(Column):
         return values
 
     def decode(self, values: Floats) -> Any:
-        if self.storage.kind == "f":
+        if self.storage == np.float64:
+            stored = values
+        elif self.storage.kind == "f":
             top = float(np.finfo(self.storage).max)
-            stored = values.clip(-top, top).astype(self.storage, copy=False)
+            stored = values.clip(-top, top).astype(self.storage)
         else:
             limits = np.iinfo(self.storage)
             whole = saturate(np.nan_to_num(values), *self._range(limits))
@@ -135,5 +137,7 @@ def number_column(name: Name, series: "pd.Series[Any]", kind: str | None) -> Num
 def _loosened(support: Support, *, integer: bool, whole: bool) -> Support:
     """The support of a column that the user calls continuous: values may fall between."""
     grid = Grid() if integer else None if whole else support.grid
-    landmarks = support.landmarks if len(support.landmarks) else np.unique([support.low, support.high])
+    landmarks = (
+        support.landmarks if len(support.landmarks) else np.unique([support.low, support.high])
+    )
     return replace(support, grid=grid, atoms=np.empty(0), few_valued=False, landmarks=landmarks)

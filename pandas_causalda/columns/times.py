@@ -78,7 +78,7 @@ class TimeColumn(Column):
         if self.style:
             return pd.array(self.style.write(index), dtype=self.dtype)
         if self.dates_only:
-            return pd.array(np.where(index.isna(), None, index.date), dtype=self.dtype)  # type: ignore[call-overload]
+            return pd.array(np.where(index.isna(), None, index.date), dtype=self.dtype)
         return index.astype(self.dtype).array
 
     def _tick_limits(self) -> tuple[int, int]:
@@ -165,7 +165,7 @@ def _native(series: "pd.Series[Any]", kind: str, style: DateStyle | None) -> Any
     if isinstance(series.dtype, pd.PeriodDtype):
         return pd.PeriodIndex(series).to_timestamp()
     if isinstance(series.dtype, pd.ArrowDtype):
-        series = series.array.__arrow_array__().to_pandas(date_as_object=False)  # type: ignore[attr-defined]
+        series = series.array.__arrow_array__().to_pandas(date_as_object=False)
     if series.dtype.kind in "iufb":
         raise TypeError("numbers have no unit")
     return pd.DatetimeIndex(series) if kind == "datetime" else pd.TimedeltaIndex(series)

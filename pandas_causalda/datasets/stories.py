@@ -10,7 +10,7 @@ import pandas as pd
 from pandas_causalda._types import Floats, RandomState
 from pandas_causalda.datasets.world import World, normal
 
-SEASONS = ["winter", "spring", "summer", "autumn"]
+SEASONS = pd.Index(["winter", "spring", "summer", "autumn"])
 
 
 def marketing(

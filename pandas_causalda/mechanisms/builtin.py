@@ -64,10 +64,12 @@ class Smooth(SelfScoring):
             if regression.fitted.exact:
                 return regression
         trials.append(fit_ordinal(design, values, column))
-        if self.shape != "linear" and n_outcomes > 2:
-            if n_outcomes <= _FEW_CLASSES or fits_in_table(parents, n_outcomes):
-                trials.append(self._classes(parents, values))
-        return trials[int(np.argmax([t.score - TIE * rank**2 / 2 for rank, t in enumerate(trials)]))]
+        cheap = n_outcomes <= _FEW_CLASSES or fits_in_table(parents, n_outcomes)
+        if cheap and self.shape != "linear" and n_outcomes > 2:
+            trials.append(self._classes(parents, values))
+        return trials[
+            int(np.argmax([t.score - TIE * rank**2 / 2 for rank, t in enumerate(trials)]))
+        ]
 
     def _numbers(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
         masses = column.support.masses[np.isin(column.support.masses, values)]
@@ -121,7 +123,7 @@ def _subset(parents: Parents, values: Floats, size: int) -> tuple[Parents, Float
         if column.n_levels:
             kept.append(_first_of_each(codes, order, 10))
     if len(outcomes := np.unique(values)) <= MOST_CLASSES:
-        kept.append(_first_of_each(np.searchsorted(outcomes, values) + 0.0, order, 1))
+        kept.append(_first_of_each(np.searchsorted(outcomes, values).astype(float), order, 1))
     rows = np.unique(np.concatenate(kept))
     return parents.take(rows), values[rows]
 

@@ -70,7 +70,9 @@ def _broken_rules(
         "a row depends only on its own parents and noise": np.allclose(
             drawn[some], fitted.evaluate(parents.take(some), noise[some])
         ),
-        "more noise never gives less": (fitted.evaluate(parents, noise**0.5) >= drawn - margin).all(),
+        "more noise never gives less": (
+            fitted.evaluate(parents, noise**0.5) >= drawn - margin
+        ).all(),
         "recover undoes evaluate": ((below <= noise + 1e-5) & (noise <= above + 1e-5)).all(),
         "recover runs from 0 to 1": np.allclose(ends, [[0], [1]], atol=1e-6),
         "inputs stay unchanged": all(map(np.array_equal, inputs, copies)),

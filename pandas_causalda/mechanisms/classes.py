@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Classes(ABC):
         return np.diff(self.cumulative(parents), axis=0, prepend=0, append=1)
 
     def evaluate(self, parents: Parents, noise: Floats) -> Floats:
-        passed = np.zeros(len(noise), dtype=np.uint8 if len(self.outcomes) < 256 else np.intp)
+        passed: Any = np.zeros(len(noise), dtype=np.min_scalar_type(len(self.outcomes)))
         for threshold in self.cumulative(parents):
             passed += (threshold <= noise).view(np.uint8)
         return self.outcomes.take(passed)

@@ -29,7 +29,9 @@ class HeldOut(SelfScoring):
         if not test.any():
             return Trial.unscored(fitted)
         partial = self._fit_copy(parents.take(~test), values[~test], column)
-        return Trial(fitted, *judge(partial, parents.take(test), values[test], column), values[test])
+        return Trial(
+            fitted, *judge(partial, parents.take(test), values[test], column), values[test]
+        )
 
     def _fit_copy(self, parents: Parents, values: Floats, column: Column) -> FittedMechanism:
         # Copies, since a mechanism may keep or change both itself and its input.

@@ -76,7 +76,9 @@ class Learner:
                 names.append(f"{column.name} is absent")
         if len(names) > _DENSE_FEATURES:
             return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
-        dense = np.hstack([block.toarray() if sparse.issparse(block) else block for block in blocks])
+        dense = np.hstack(
+            [block if isinstance(block, np.ndarray) else block.toarray() for block in blocks]
+        )
         return pd.DataFrame(dense, columns=names) if len(set(names)) == len(names) else dense
 
 

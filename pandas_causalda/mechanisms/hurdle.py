@@ -48,7 +48,9 @@ class Hurdle:
         low, high = self.body_range
         shares = (values >= high).astype(float)
         inside = (values >= low) & (values < high)
-        return np.where(inside, self.body.recover(parents, values), shares) if inside.any() else shares
+        return (
+            np.where(inside, self.body.recover(parents, values), shares) if inside.any() else shares
+        )
 
 
 def body_range(masses: Floats, body: Floats, support: Support) -> tuple[float, float]:
@@ -56,7 +58,7 @@ def body_range(masses: Floats, body: Floats, support: Support) -> tuple[float, f
 
     def beside(mass: float, nearest: float) -> float:
         step = support.grid.width if support.grid else abs(nearest - mass) / 2
-        return mass + np.copysign(step, nearest - mass)
+        return mass + (step if nearest > mass else -step)
 
     return (
         beside(masses[0], body.min()) if masses[0] < body.min() else support.floor,

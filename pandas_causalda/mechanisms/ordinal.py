@@ -34,7 +34,9 @@ class Ordinal:
 
     def recover(self, parents: Parents, values: Floats) -> Floats:
         score, excess = self._place(parents)
-        reached = np.searchsorted(self.outcomes + 1e-9 * self.slope, values - excess + 2e-9 * self.slope, "right")
+        reached = np.searchsorted(
+            self.outcomes + 1e-9 * self.slope, values - excess + 2e-9 * self.slope, "right"
+        )
         shares = sigmoid(np.concatenate([[0], self.thresholds, [np.inf]])[reached] - score)
         return shares * (reached > 0)
 

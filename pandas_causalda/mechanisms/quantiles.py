@@ -23,11 +23,11 @@ class Quantiles:
     widths: Floats
 
     def value_at(self, shares: Floats) -> Floats:
-        position = shares * len(self.starts)
+        position = shares * (len(self.starts) * (1 - 1e-15))  # so that a share of 1 has a cell
         cell = position.astype(np.intp)
         position -= cell
-        position *= self.widths.take(cell, mode="clip")
-        position += self.starts.take(cell, mode="clip")
+        position *= self.widths.take(cell)
+        position += self.starts.take(cell)
         return position
 
     def share_below(self, values: Floats) -> Floats:
@@ -35,7 +35,7 @@ class Quantiles:
         width = self.widths.take(cell, mode="clip")
         covered = (values - self.starts.take(cell, mode="clip")).clip(0, width)
         part = np.divide(covered, width, out=np.ones(len(cell)), where=width > 0)
-        return np.maximum(cell + part, 0) * (cell >= 0) / len(self.starts)
+        return np.where(cell >= 0, cell + part, 0) / len(self.starts)
 
     def slice_means(self, slices: int) -> Floats:
         """The means of equally likely slices, whose number must divide the cells'."""

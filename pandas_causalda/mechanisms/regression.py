@@ -58,6 +58,9 @@ class Link:
         return 1 + 2 * rise / np.maximum(scores + self.mean / self.deviation, 1)
 
 
+_IDENTITY = Link()
+
+
 @dataclass(frozen=True, eq=False)
 class Regression:
     link: Link
@@ -78,7 +81,11 @@ class Regression:
 
     def evaluate(self, parents: Parents, noise: Floats) -> Floats:
         location, scale, growth = self._place(parents)
-        return growth * self.link.backward(location + scale * self.residuals.value_at(noise))
+        scores = self.residuals.value_at(noise)
+        if self.log_scale is not None:
+            scores *= scale
+        scores += location
+        return scores if self.link == _IDENTITY else growth * self.link.backward(scores)
 
     def recover(self, parents: Parents, values: Floats) -> Floats:
         location, scale, growth = self._place(parents)
@@ -160,7 +167,9 @@ def _fit_on(
         leverages = location.leverages()
         residuals = _residuals(location, leverages, scores)
         # On a bent scale, a spread that kept growing would throw values far out.
-        top = spread.fitted.max() + 0.7 if link.name == "plain" else np.quantile(spread.fitted, 0.97)
+        top = (
+            spread.fitted.max() + 0.7 if link.name == "plain" else np.quantile(spread.fitted, 0.97)
+        )
         log_range = float(spread.fitted.min()) - 0.3, float(top)
         log_scale, scale = spread.predictor(), np.exp(spread.fitted.clip(*log_range))
         held_out_scale = np.exp(spread.held_out(spread.leverages()).clip(*log_range))
@@ -172,12 +181,17 @@ def _fit_on(
     below, above = (
         noise.share_below((link.forward(edge) - held_out) / held_out_scale) for edge in window
     )
-    return Trial(fitted, above - below, fitted.mean_at(held_out, held_out_scale), values)
+    means = fitted.mean_at(held_out, held_out_scale)
+    if link.name == "plain":  # in the column's own units, which saves two steps for every row
+        noise = Quantiles(noise.starts * link.deviation, noise.widths * link.deviation)
+        predictor = predictor.rescaled(link.deviation, link.mean)
+        fitted = replace(fitted, link=_IDENTITY, location=predictor, residuals=noise)
+    return Trial(fitted, above - below, means, values)
 
 
 def _residuals(location: Smoother, leverages: Floats, scores: Floats) -> Floats:
     """Enlarged to make up for what the fit absorbed of each row's noise."""
-    return (scores - location.fitted - location.intercepts[0]) / np.sqrt(1 - leverages)
+    return (scores - location.fitted - float(location.intercepts[0])) / np.sqrt(1 - leverages)
 
 
 def _fit_spread(design: Design, residuals: Floats) -> Smoother | None:

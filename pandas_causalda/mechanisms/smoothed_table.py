@@ -98,4 +98,4 @@ def _main_effects(counts: Ints) -> tuple[Floats, float]:
             chances *= change
             chances /= chances.sum(axis=0)
     freedom = sum(np.count_nonzero(margin) - np.count_nonzero(margin.sum(0)) for margin in margins)
-    return chances, freedom
+    return chances, float(freedom)

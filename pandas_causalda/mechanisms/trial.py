@@ -43,7 +43,9 @@ class Trial(Generic[Fitted]):
         # No level is held to be rarer than the rows can tell.
         floor = 0.1 / len(self.values)
         baseline = held_out_shares(self.values)
-        return float(1 - np.log(self.chances.clip(floor)).sum() / np.log(baseline.clip(floor)).sum())
+        return float(
+            1 - np.log(self.chances.clip(floor)).sum() / np.log(baseline.clip(floor)).sum()
+        )
 
 
 class SelfScoring(ABC):
@@ -59,7 +61,7 @@ class SelfScoring(ABC):
 def held_out_shares(values: Floats) -> Floats:
     """Per row, the share of the other rows that have its value."""
     _, classes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.maximum(counts[classes] - 1.0, 0.5) / max(len(values) - 1, 1)
+    return np.asarray(np.maximum(counts[classes] - 1.0, 0.5) / max(len(values) - 1, 1))
 
 
 def judge(

@@ -10,7 +10,8 @@ from pandas_causalda.graph import Graph, GraphSource
 from pandas_causalda.model.fitting import fit_nodes
 from pandas_causalda.model.node import Node
 from pandas_causalda.model.noise import Noise
-from pandas_causalda.model.sampling import check_size, collect, new_rows, redrawn_rows
+from pandas_causalda.model.output import collect
+from pandas_causalda.model.sampling import check_size, new_rows, redrawn_rows
 from pandas_causalda.model.scenario import Scenario
 from pandas_causalda.model.specification import Specification, graph_columns
 from pandas_causalda.model.summary import summarise, summary_html
@@ -101,8 +102,8 @@ class CausalModel:
         result.attrs = {}
         scenario = self.scenario(do)
         parts = redrawn_rows(scenario, result, Noise.seeded(random_state))
-        for name, series in collect(scenario, parts, scenario.affected(), len(df)).items():
-            result[name] = series.set_axis(result.index)
+        for name, values in collect(scenario, parts, scenario.affected(), len(df)).items():
+            result[name] = pd.Series(values, copy=False).set_axis(result.index)
         return result
 
     def summary(self) -> pd.DataFrame:

@@ -50,7 +50,7 @@ def _weighted_pool(scenario: Scenario, n: int, noise: Noise) -> tuple[Rows, Floa
         kept = np.flatnonzero(weights > branch.uniform(BLOCK_ROWS, "thin", "rows") * light)
         parts.append(rows.take(kept))
         part_weights.append(np.maximum(weights[kept], light))
-        squares += weights @ weights
+        squares += float(weights @ weights)
         if total and total**2 >= (2 * n + 100) * squares:
             break
     return Rows.join(parts), np.concatenate(part_weights)

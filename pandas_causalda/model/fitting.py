@@ -81,7 +81,9 @@ class _Training:
             if not gaps[exists].any():
                 return node
             hidden = {member: mask[exists] for member, mask in rows.hidden.items()}
-            return replace(node, unrecorded=fit_unrecorded(parents.take(exists), hidden, gaps[exists]))
+            return replace(
+                node, unrecorded=fit_unrecorded(parents.take(exists), hidden, gaps[exists])
+            )
 
     def _prepare(self) -> tuple[Rows, dict[Name, Mask]]:
         rows = self._data.rows(self._group)

@@ -68,7 +68,11 @@ def _rule(column: Column, values: Floats, gaps: Mask) -> tuple[Bins, Mask]:
             shares[cell] = (beside.sum() + 1) / (len(beside) + 2)
             always[cell] &= shares[cell] < 0.4
     surprise = counts * np.log(shares)
-    if not gaps[~always[cells]].any() and surprise[always].sum() < _LUCK and counts[always].max() > 3:
+    if (
+        not gaps[~always[cells]].any()
+        and surprise[always].sum() < _LUCK
+        and counts[always].max() > 3
+    ):
         return bins, always  # together they account for every gap
     return bins, always & (surprise + np.log(np.count_nonzero(counts)) < _LUCK)
 
@@ -91,7 +95,9 @@ def fit_unrecorded(parents: Parents, hidden: dict[Name, Mask], gaps: Mask) -> Un
 
 
 def _with_gaps(parents: Parents, names: tuple[Name, ...], hidden: dict[Name, Mask]) -> Parents:
-    flags = [hidden[name] + 0.0 if name in hidden else np.zeros(parents.n_rows) for name in names]
+    flags = [
+        hidden[name].astype(float) if name in hidden else np.zeros(parents.n_rows) for name in names
+    ]
     columns = (*parents.columns, *[_flag()] * len(names))
     return Parents(columns, (*parents.values, *flags), parents.n_rows)
 

@@ -1,6 +1,6 @@
 """Draws each unrecorded value given the rest of its row: parents, children and their parents."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -101,9 +101,7 @@ def _candidates(
     return candidates, np.full(candidates.shape, -np.log(_CANDIDATES))
 
 
-def _log_chances(
-    child: Node, name: Name, candidates: Floats, rows: Rows, informed: bool
-) -> Floats:
+def _log_chances(child: Node, name: Name, candidates: Floats, rows: Rows, informed: bool) -> Floats:
     """How well each candidate explains the child's value, or its absence."""
     repeat = _repeat(*candidates.shape)
     fixed = rows.parents(child.parents).take(repeat)

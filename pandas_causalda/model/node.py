@@ -35,10 +35,10 @@ class Node:
     def draw(self, parents: Parents, noise: Floats) -> Floats:
         """Valid values, one for each row."""
         values = np.asarray(self.mechanism.evaluate(parents, noise), dtype=float)
-        if values.shape != noise.shape or np.isnan(values).any():
+        if values.shape != noise.shape or not np.isfinite(values.sum()):
             raise ValueError(
                 f"The mechanism of {self.name!r} ({self.description}) must give one value per "
-                "row, none of them NaN. cda.check_mechanism tests a mechanism's rules."
+                "row, all of them finite. cda.check_mechanism tests a mechanism's rules."
             )
         support = self.column.support
         valid = support.snap(values)

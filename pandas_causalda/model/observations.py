@@ -50,7 +50,7 @@ class Observations:
     def rows(self, names: Iterable[Name]) -> Rows:
         """These nodes and their parents, with NaN still in the gaps."""
         rows = Rows(self.size)
-        for name in {member for name in names for member in (name, *self._graph.parents(name))}:
+        for name in {member for own in names for member in (own, *self._graph.parents(own))}:
             observed = self.of[name]
             rows.values[name] = self._encoded(observed.column)
             if observed.absence:
@@ -67,13 +67,8 @@ class Observations:
     def _observe(self, name: Name, kind: str | None) -> Observed:
         series: pd.Series[Any] = self._series[name]
         key = combine([ascii((name, kind)).encode(), digest(series)])
-
-        def describe() -> tuple[Column, bool]:
-            column = describe_column(name, series, kind)
-            return column, bool(np.isnan(self._encoded(column)).any())
-
-        column, has_gaps = cached(("column", key), describe)
-        if not has_gaps:
+        column = cached(("column", key), lambda: describe_column(name, series, kind))
+        if not column.has_gaps:
             return Observed(key, column)
         key = combine([key, *(self.of[parent].key for parent in self._graph.parents(name))])
         return cached(("gaps", key), lambda: self._explain_gaps(key, column))

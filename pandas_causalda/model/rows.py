@@ -10,7 +10,7 @@ from pandas_causalda._types import Floats, Mask, Name
 from pandas_causalda.columns import Column
 from pandas_causalda.mechanisms import Parents
 
-BLOCK_ROWS = 16_384
+BLOCK_ROWS = 32_768
 """Part of what a seed means: another size would give other rows."""
 
 

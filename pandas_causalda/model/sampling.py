@@ -1,6 +1,6 @@
-"""Runs the loop block by block, for new rows or a frame's own, and builds the DataFrame."""
+"""Runs the loop block by block, for new rows or a frame's own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from numbers import Real
 from typing import Any
 
@@ -8,15 +8,13 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda._types import Name
-from pandas_causalda.interventions.actions import Move, Replace
-from pandas_causalda.messages import warn
+from pandas_causalda.interventions.actions import Move
 from pandas_causalda.model.conditioning import draw_given
 from pandas_causalda.model.imputation import impute
 from pandas_causalda.model.noise import Noise
 from pandas_causalda.model.rows import Rows, blocks
 from pandas_causalda.model.scenario import Scenario
 from pandas_causalda.model.simulation import draw_gaps, simulate
-from pandas_causalda.progress import progress
 
 _SWEEPS = 3
 _SURELY_FITS = 64 * 2**20
@@ -25,7 +23,9 @@ _SURELY_FITS = 64 * 2**20
 def check_size(n: Any, bytes_per_row: int) -> int:
     """``n`` as an int, if it is a whole number of rows that memory can hold."""
     if isinstance(n, bool) or not isinstance(n, Real) or not float(n) >= 0 or n % 1 != 0:
-        raise ValueError(f"n is a number of rows, so it must be a whole number from 0 up, not {n!r}.")
+        raise ValueError(
+            f"n is a number of rows, so it must be a whole number from 0 up, not {n!r}."
+        )
     needed = int(n) * bytes_per_row  # type: ignore[call-overload]
     if needed > _SURELY_FITS:
         import psutil
@@ -89,32 +89,3 @@ def _read(scenario: Scenario, frame: pd.DataFrame, needed: set[Name], noise: Noi
         encode(scenario.nodes.keys() - needed)
         impute(scenario.nodes, rows, noise, _SWEEPS)
     return rows
-
-
-def collect(
-    scenario: Scenario, parts: Iterator[Rows], names: Sequence[Name], n: int
-) -> dict[Name, "pd.Series[Any]"]:
-    """Decode each block as it comes, so that only one is ever held as floats."""
-    literals = {
-        name: action.literal
-        for name, action in scenario.actions.items()
-        if isinstance(action, Replace) and action.literal is not None
-    }
-    columns = {name: scenario.nodes[name].column for name in names}
-    pieces: dict[Name, list[pd.Series[Any]]] = {name: [] for name in names if name not in literals}
-    with progress("Sampling", n, "row") as advance:
-        for rows in parts:
-            for name, own in pieces.items():
-                own.append(columns[name].series(rows.shown(name)))
-            advance(rows.size)
-    for message, category in scenario.notes.items():
-        warn(message, category)
-
-    def whole(name: Name) -> "pd.Series[Any]":
-        if name in literals:
-            repeated = literals[name].array.take(np.zeros(n, dtype=np.intp))
-            return pd.Series(repeated, dtype=columns[name].dtype, copy=False)
-        own = pieces.pop(name) or [columns[name].series(np.empty(0))]
-        return own[0] if len(own) == 1 else pd.concat(own, ignore_index=True)
-
-    return {name: whole(name) for name in names}

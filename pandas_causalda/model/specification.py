@@ -54,7 +54,9 @@ def graph_columns(graph: Graph, frame: pd.DataFrame) -> list[Name]:
         raise ValueError("The frame is empty. A causal model needs at least one row.")
     names = [graph.node(label) for label in labels if label in graph]
     if len(names) < len(graph.nodes):
-        raise GraphError(_mismatch([node for node in graph.nodes if node not in names], labels, graph))
+        raise GraphError(
+            _mismatch([node for node in graph.nodes if node not in names], labels, graph)
+        )
     return names
 
 

@@ -80,7 +80,8 @@ class NumberAxis:
     def standardise(self, values: Floats) -> Floats:
         offsets = values - self.mean
         offsets *= 1 / self.deviation
-        offsets[np.isnan(offsets)] = 0
+        if self.has_absent:
+            offsets[np.isnan(offsets)] = 0
         return offsets
 
     def locate(self, values: Floats) -> Place:
@@ -89,15 +90,17 @@ class NumberAxis:
         position *= INNER_CELLS / (stop - start)
         position += 1
         position.clip(0, INNER_CELLS + 1, out=position)
-        cells = np.fmin(position, INNER_CELLS + 2, out=position).astype(np.intp)
-        return Place(cells, self.standardise(values))
+        if self.has_absent:
+            np.fmin(position, INNER_CELLS + 2, out=position)
+        return Place(position.astype(np.intp), self.standardise(values))
 
     def clip(self, values: Floats) -> Floats:
         return values.clip(self.low, self.high)
 
     def basis(self, waves: int) -> Basis:
         """The line; for skewed data the warped line; then ever finer and smaller waves."""
-        warped = np.linspace(*self._warp(np.array([self.low, self.high])), INNER_CELLS + 1)
+        start, stop = self._warp(np.array([self.low, self.high]))
+        warped = np.linspace(start, stop, INNER_CELLS + 1)
         knots = self.standardise(
             np.sinh(warped) * self.stretch + self.pivot if self.stretch else warped
         )
@@ -127,10 +130,11 @@ def axis_for(column: Column, values: Floats) -> tuple[Axis, int]:
     if column.n_levels:
         return LevelAxis(column.n_levels + 1), column.n_levels
     gaps = np.isnan(values)
+    has_absent = column.has_gaps or bool(gaps.any())
     distinct = np.unique(values[~gaps])
     if len(distinct) < 2 or np.ptp(distinct) < 1e-12 * np.abs(distinct).max() + 1e-150:
         value = float(distinct[0]) if len(distinct) else 0.0
-        return NumberAxis(value, value + abs(value) + 1, value, 1, bool(gaps.any())), 1
+        return NumberAxis(value, value + abs(value) + 1, value, 1, has_absent), 1
     low, lower, median, upper, high = distinct[(len(distinct) - 1) * np.arange(5) // 4].tolist()
     pivot = stretch = 0.0
     if len(distinct) > 4 and high - median > 2.5 * (median - low):
@@ -140,7 +144,7 @@ def axis_for(column: Column, values: Floats) -> tuple[Axis, int]:
     elif len(distinct) > 4 and high - low > 8 * (upper - lower):
         pivot, stretch = median, upper - lower
     present = values[~gaps]
-    axis = NumberAxis(low, high, present.mean(), present.std(), bool(gaps.any()), pivot, stretch)
+    axis = NumberAxis(low, high, present.mean(), present.std(), has_absent, pivot, stretch)
     return axis, len(distinct)
 
 

@@ -161,7 +161,7 @@ class Design:
             self._factors[index] = basis, basis.size
 
     def _add_numbers(self, index: int, axis: NumberAxis, distinct: int) -> None:
-        if axis.has_absent:
+        if axis.has_absent and (self.places[index].cells == axis.n_cells - 1).any():
             self._add("levels", index, axis.absence())
         if distinct < 2:
             return

@@ -65,7 +65,7 @@ class Ridge:
         self.used = np.maximum(1 - self.covariance.diagonal() * precision, 1e-12)
         self.noise = 1.0
         if self.total is not None:
-            left = max(self.total - self.weights @ self.moment, 1e-14 * self.total, 1e-200)
+            left = max(self.total - float(self.weights @ self.moment), 1e-14 * self.total, 1e-200)
             self.noise = left / max(self.n_rows - 1, 1)
 
     def _gain(self, term: int) -> float:

@@ -1,7 +1,7 @@
 """How well a predictor fits the values, as the pieces of a Newton step."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class Likelihood(Protocol):
 
 
 def sigmoid(values: Floats) -> Floats:
-    return 1 / (1 + np.exp(-values.clip(-40, 40)))
+    return np.asarray(1 / (1 + np.exp(-values.clip(-40, 40))))
 
 
 def _with_one_intercept(value: float, score: Floats, weight: Floats) -> Expansion:
@@ -59,7 +59,9 @@ class Gaussian:
     def expand(self, predictor: Floats, intercepts: Floats) -> Expansion:
         residuals = self.values - predictor - intercepts[0]
         score = self.weight * residuals
-        return _with_one_intercept(-len(score) * np.log(score @ residuals + 1e-200) / 2, score, self.weight)
+        return _with_one_intercept(
+            -len(score) * np.log(score @ residuals + 1e-200) / 2, score, self.weight
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ class Spread:
     known_noise = False
 
     def intercepts(self) -> Floats:
-        return np.log(self.sizes.mean(keepdims=True))
+        return np.log(np.array([self.sizes.mean()]))
 
     def expand(self, predictor: Floats, intercepts: Floats) -> Expansion:
         logs = (predictor + intercepts[0]).clip(-200, 200)
@@ -104,8 +106,8 @@ class Cumulative:
         coupling = np.zeros((len(classes), size + 1))
         own = np.arange(0, coupling.size, size + 1) + classes
         coupling.flat[own], coupling.flat[own + 1] = lower, upper
-        gradient = np.bincount(classes, 1 - reaches)[1:] - np.bincount(classes, exceeds)[:-1]
-        curvature = np.diag(np.bincount(classes, lower)[1:] + np.bincount(classes, upper)[:-1])
+        gradient: Any = np.bincount(classes, 1 - reaches)[1:] - np.bincount(classes, exceeds)[:-1]
+        curvature: Any = np.diag(np.bincount(classes, lower)[1:] + np.bincount(classes, upper)[:-1])
         value = float(np.log(np.maximum(reaches - exceeds, 1e-200)).sum())
         if size > 2:
             # Each middle class pushes its two thresholds apart.

@@ -17,6 +17,7 @@ class Predictor:
     axes: tuple[Axis, ...]
     intercept: float
     lines: dict[int, float]
+    """Per parent that is never absent, the slope in its own units."""
     curves: dict[int, Floats]
     """Per cell, the height and the slope."""
     surfaces: dict[tuple[int, ...], Floats]
@@ -26,18 +27,25 @@ class Predictor:
     def shape(self) -> str:
         if self.surfaces:
             return "smooth with interactions"
-        bent = any(isinstance(self.axes[index], NumberAxis) for index in self.curves)
-        return "smooth" if bent else "linear"
+        slopes = (table[1, :-1] for table in self.curves.values())
+        return "linear" if all(np.allclose(own, own[0]) for own in slopes) else "smooth"
+
+    def rescaled(self, factor: float, amount: float) -> "Predictor":
+        """``factor`` times this function, plus ``amount``."""
+        return Predictor(
+            self.axes,
+            self.intercept * factor + amount,
+            {key: slope * factor for key, slope in self.lines.items()},
+            {key: table * factor for key, table in self.curves.items()},
+            {key: table * factor for key, table in self.surfaces.items()},
+        )
 
     def __call__(self, values: Sequence[Floats], n_rows: int) -> Floats:
         total = np.full(n_rows, self.intercept)
         located = {*self.curves, *(index for pair in self.surfaces for index in pair)}
         places = {index: self.axes[index].locate(values[index]) for index in located}
         for index, slope in self.lines.items():
-            axis = self.axes[index]
-            assert isinstance(axis, NumberAxis)
-            offsets = places[index].offsets if index in places else axis.standardise(values[index])
-            total += slope * offsets
+            total += slope * values[index]
         for index, (heights, slopes) in self.curves.items():
             cells, offsets = places[index]
             total += heights.take(cells, mode="clip")
@@ -78,14 +86,16 @@ def compile_predictor(
     stops = np.cumsum([term.features.shape[1] for term in terms], dtype=int)
     for term, own in zip(terms, np.split(weights, stops), strict=False):
         index = term.parents[0]
+        axis = axes[index]
         if term.role == "pair":
             left, right = term.bases
             grid = np.zeros((left.size, right.size))
             grid.flat[term.chosen] = own  # type: ignore[index]
             tables = np.stack([(a @ grid @ b.T).ravel() for a in left for b in right])
             surfaces[term.parents] = surfaces.get(term.parents, 0) + tables
-        elif index in bent:
-            curves[index] = curves.get(index, 0) + np.stack(term.bases[0]) @ own
+        elif isinstance(axis, NumberAxis) and not axis.has_absent and index not in bent:
+            lines[index] = float(own[0]) / axis.deviation
+            intercept -= lines[index] * axis.mean
         else:
-            lines[index] = float(own[0])
+            curves[index] = curves.get(index, 0) + np.stack(term.bases[0]) @ own
     return Predictor(tuple(axes), intercept, lines, curves, surfaces)

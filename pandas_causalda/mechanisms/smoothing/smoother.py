@@ -126,8 +126,8 @@ class Smoother:
         moment, on_rows, on_intercepts = pulls(self.fitted - self._wide_part)
         total = None
         if not self.likelihood.known_noise:
-            total = on_rows @ (on_rows / weight) - on_intercepts @ inverse @ on_intercepts
-            total += sum(wide.effects @ wide.effects / wide.variance for wide in self._wide)
+            total = float(on_rows @ (on_rows / weight) - on_intercepts @ inverse @ on_intercepts)
+            total += sum(float(wide.effects @ wide.effects) / wide.variance for wide in self._wide)
         scaled = self._features * np.sqrt(weight)[:, None]
         gram = scaled.T @ scaled - cross @ inverse @ cross.T
         term_of = np.repeat(np.arange(len(self._terms)), [t.features.shape[1] for t in self._terms])
@@ -155,14 +155,14 @@ class Smoother:
         weight = self._expansion.weight
         for wide in self._wide:
             cells, size = self.design.places[wide.index].cells, len(wide.effects)
-            wide.masses = mass = np.bincount(cells, weight, size)
+            wide.masses = mass = np.bincount(cells, weight, size).astype(float)
             effects = (np.bincount(cells, score, size) + mass * wide.effects) / wide.precisions
             change = (effects - wide.effects)[cells]
             score = score - weight * change
             self._wide_part = self._wide_part + change
             noise = 1.0
             if not self.likelihood.known_noise:
-                noise = score @ (score / weight) / max(len(score) - self.freedom, 1) + 1e-200
+                noise = float(score @ (score / weight)) / max(len(score) - self.freedom, 1) + 1e-200
             largest = 30 if self.likelihood.known_noise else 1e6
             wide.variance = float(np.clip(effects @ effects / noise / wide.freedom, 1e-6, largest))
             wide.effects = effects

@@ -1,0 +1,62 @@
+"""Turns blocks of encoded rows into columns, holding only one block as floats at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_causalda._types import Name
+from pandas_causalda.columns import Column
+from pandas_causalda.interventions.actions import Replace
+from pandas_causalda.messages import warn
+from pandas_causalda.model.rows import Rows
+from pandas_causalda.model.scenario import Scenario
+from pandas_causalda.progress import progress
+
+
+def collect(
+    scenario: Scenario, parts: Iterator[Rows], names: Sequence[Name], n: int
+) -> dict[Name, Any]:
+    """The named columns of all n rows, as arrays or Series. Raises the scenario's warnings."""
+    columns = {name: scenario.nodes[name].column for name in names}
+    whole = {
+        name: _typed(action.literal.array.take(np.zeros(n, dtype=np.intp)), columns[name])
+        for name, action in scenario.actions.items()
+        if isinstance(action, Replace) and action.literal is not None
+    }
+    drawn = [column for name, column in columns.items() if name not in whole]
+    plain = _allocate([column for column in drawn if _is_plain(column.dtype)], n)
+    pieces: dict[Name, list[Any]] = {c.name: [] for c in drawn if c.name not in plain}
+    done = 0
+    with progress("Sampling", n, "row") as advance:
+        for rows in parts:
+            for name, array in plain.items():
+                array[done : done + rows.size] = columns[name].decode(rows.shown(name))
+            for name, own in pieces.items():
+                own.append(columns[name].series(rows.shown(name)))
+            done += rows.size
+            advance(rows.size)
+    for message, category in scenario.notes.items():
+        warn(message, category)
+    for name in list(pieces):
+        own = pieces.pop(name) or [columns[name].series(np.empty(0))]
+        whole[name] = own[0] if len(own) == 1 else pd.concat(own, ignore_index=True)
+    return {name: plain[name] if name in plain else whole[name] for name in names}
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind != "O"
+
+
+def _allocate(columns: list[Column], n: int) -> dict[Name, Any]:
+    """One allocation per dtype: large ones get large pages, which are much quicker to fill."""
+    arrays: dict[Name, Any] = {}
+    for dtype in {column.dtype for column in columns}:
+        names = [column.name for column in columns if column.dtype == dtype]
+        arrays |= zip(names, np.empty((len(names), n), dtype), strict=True)
+    return arrays
+
+
+def _typed(array: Any, column: Column) -> Any:
+    return pd.Series(array, dtype=column.dtype, copy=False)
