@@ -10,8 +10,12 @@ import xxhash
 def digest(series: "pd.Series[Any]") -> bytes:
     """Columns that differ in a value, in dtype or in category order get different digests."""
     hasher = xxhash.xxh3_128()
-    _feed(hasher, series.values if isinstance(series.dtype, np.dtype) else series.array)
+    _feed(hasher, _array(series))
     return hasher.digest()
+
+
+def _array(values: Any) -> Any:
+    return values.values if isinstance(values.dtype, np.dtype) else values.array
 
 
 def _feed(hasher: xxhash.xxh3_128, array: Any) -> None:
@@ -23,7 +27,7 @@ def _feed(hasher: xxhash.xxh3_128, array: Any) -> None:
     if isinstance(dtype, pd.CategoricalDtype):
         hasher.update(b"ordered" if dtype.ordered else b"category")
         _feed(hasher, array.codes)
-        _feed(hasher, dtype.categories.array)
+        _feed(hasher, _array(dtype.categories))
         return
     hasher.update(f"{dtype!r}{getattr(dtype, 'storage', '')}{len(array)}".encode())
     if isinstance(array, pd.arrays.ArrowExtensionArray) and dtype.kind in "OUiufMm":

@@ -24,7 +24,7 @@ _TOKEN = re.compile(
     |(?P<bare>(?:(?!{_ARROWS}|{_NOT_ARROWS.replace(" ", "[ ]")})[^\r\n;,\#])++)""",
     re.VERBOSE,
 )
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,4000}")
 _PLAIN = re.compile(r"\w(?:[\w.?]|[ -](?=\w))*")
 
 

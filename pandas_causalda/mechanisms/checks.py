@@ -77,6 +77,7 @@ def _broken_rules(
         "recover runs from 0 to 1": np.allclose(ends, [[0], [1]], atol=1e-6),
         "inputs stay unchanged": all(map(np.array_equal, inputs, copies)),
         "the mean is the data's": abs(snapped.mean() - values.mean()) < 0.25 * values.std(),
-        "values follow the parents": np.corrcoef(snapped, values)[0, 1] > 0.2,
+        "values follow the parents": np.abs(snapped - values).mean()
+        < 0.9 * np.abs(snapped[:, None] - values).mean(),
     }
     return [rule for rule, holds in rules.items() if not holds]

@@ -32,7 +32,7 @@ class Classes(ABC):
         passed: Any = np.zeros(len(noise), dtype=np.min_scalar_type(len(self.outcomes)))
         for threshold in self.cumulative(parents):
             passed += (threshold <= noise).view(np.uint8)
-        return self.outcomes.take(passed)
+        return np.asarray(self.outcomes.take(passed))
 
     def recover(self, parents: Parents, values: Floats) -> Floats:
         padded = np.pad(self.cumulative(parents), ((1, 1), (0, 0)), constant_values=(0, 1))

@@ -52,18 +52,20 @@ def complete(families: Mapping[Name, Family], rows: Rows) -> dict[Name, Mask]:
     sharp = {name for name in enough if nodes[name].quality > _NEARLY_EXACT}
     fill_from_parents(nodes, rows, noise)
     best = resample(nodes, rows, noise.branch(0), trust_fills=False)
+    last_gain = 0
     for round_ in range(1, _rounds(max(1 - whole[n].sum() / usable(n).sum() for n in families))):
         nodes |= {name: fit(name, usable(name)) for name in families if name not in sharp}
         evidence = resample(nodes, rows, noise.branch(round_), trust_fills=True)
-        if round_ > 1 and evidence < best + _SETTLED:
+        if evidence > best + _SETTLED:
+            best, last_gain = evidence, round_
+        elif round_ >= 2 * last_gain:  # a slow climb goes on for a while under the noise
             break
-        best = evidence
     return {name: whole[name] if name in sharp else usable(name) for name in families}
 
 
 def _rounds(incomplete: float) -> int:
     """Each round leaves at most about twice the incomplete share of the bias that it found."""
-    return min(_MOST_ROUNDS, int(np.log(0.02) / np.log(np.clip(2 * incomplete, 0.01, 0.8))))
+    return min(_MOST_ROUNDS, int(np.log(0.01) / np.log(np.clip(2 * incomplete, 0.01, 0.8))))
 
 
 def _complete_cases(family: Family, rows: Rows) -> Mask:

@@ -3,6 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import comb
 from typing import Literal
 
 import numpy as np
@@ -46,6 +47,7 @@ class Design:
 
     def __init__(self, parents: Parents, shape: Shape) -> None:
         self.shape = shape
+        self._n_parents = len(parents.columns)
         self.n_rows = parents.n_rows
         self.axes: list[LevelAxis | NumberAxis] = []
         self.places: list[Place] = []
@@ -106,8 +108,9 @@ class Design:
         hits = sorted(np.argwhere(np.triu(surplus, 1) > 2), key=lambda at: -surplus[*at])
         pairs = [(indices[i], indices[j]) for i, j in hits]
         terms: list[Term] = []
+        room = min(_NEW_FEATURES, self.n_rows / 4)
         for pair in pairs:
-            if pair not in tried and sum(t.features.shape[1] for t in terms) < _NEW_FEATURES:
+            if pair not in tried and sum(t.features.shape[1] for t in terms) < room:
                 terms += self._pair_terms(*pair)
         return terms
 
@@ -124,17 +127,24 @@ class Design:
         products = left.at(self.places[first])[:, :, None] * right.at(self.places[second])[:, None]
         products = products.reshape(self.n_rows, -1)
         plain = np.outer(np.arange(left.size) < left_lead, np.arange(right.size) < right_lead)
-        price = _PAIR_PRICE + np.log(len(self._factors) - 1) / 2
+        # The best of many pairs looks good by chance.
+        price = self._price(_PAIR_PRICE + np.log(comb(len(self._factors), 2)))
         return [
             Term("pair", (first, second), (left, right), products[:, chosen], price, chosen)
             for chosen in (np.flatnonzero(plain), np.flatnonzero(~plain))
             if len(chosen)
         ]
 
+    def _price(self, base: float) -> float:
+        """Higher with few rows per parent, where each chance term makes the next look better."""
+        return base * (1 + 4 * self._n_parents / self.n_rows)
+
     def _add(self, role: Literal["line", "levels", "curve"], index: int, basis: Basis) -> Floats:
         features = basis.at(self.places[index])
         if basis.size:
-            price = _CURVE_PRICE if role == "curve" else 0.0
+            price = (
+                self._price(_CURVE_PRICE + np.log(self._n_parents) / 2) if role == "curve" else 0.0
+            )
             self.terms.append(Term(role, (index,), (basis,), features, price))
         return features
 

@@ -73,7 +73,7 @@ class Spread:
     known_noise = False
 
     def intercepts(self) -> Floats:
-        return np.log(np.array([self.sizes.mean()]))
+        return np.array([np.log(self.sizes.mean())])
 
     def expand(self, predictor: Floats, intercepts: Floats) -> Expansion:
         logs = (predictor + intercepts[0]).clip(-200, 200)
