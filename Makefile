@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-oldest-pandas lint bench
+.PHONY: demo test test-oldest-pandas lint bench bench-quick bench-speed bench-peers
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -18,12 +18,25 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 bench: .venv-bench/installed
+	OMP_NUM_THREADS=1 .venv-bench/bin/python -m benchmarks.accuracy
+	.venv-bench/bin/python -m benchmarks.knowledge
+	$(MAKE) bench-speed
+
+bench-quick: .venv/installed
+	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy --quick
+
+bench-speed: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.speed
+
+bench-peers: .venv-bench/installed .venv-synth/installed
+	OMP_NUM_THREADS=1 .venv-bench/bin/python -m benchmarks.peers
+	OMP_NUM_THREADS=1 .venv-synth/bin/python -m benchmarks.peers --suites realism
 
 # One environment for each purpose, rebuilt when pyproject.toml changes.
 .venv/installed: PACKAGES = --group dev
 .venv-pandas2/installed: PACKAGES = --group test "pandas==2.2.*"
 .venv-bench/installed: PACKAGES = --group bench
+.venv-synth/installed: PACKAGES = --group bench-synthesizers
 
 %/installed: pyproject.toml
 	$(PYTHON) -m venv $*
