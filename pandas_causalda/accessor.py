@@ -41,16 +41,17 @@ class CausalAccessor:
         *,
         kinds: str | Mapping[Any, str] | None = None,
         mechanisms: str | Mapping[Any, str] | None = None,
+        monotone: Mapping[tuple[Any, Any], str] | None = None,
     ) -> pd.DataFrame:
         """A new frame that carries the graph. This one is left as it is.
 
         ``kinds`` and ``mechanisms`` map columns, or as one string all columns, to the built-in
-        names that `CausalModel` lists.
+        names that `CausalModel` lists. ``monotone`` maps edges to "increasing" or "decreasing".
         """
         from pandas_causalda.attachment import attach
         from pandas_causalda.model import Specification
 
-        return attach(self._frame, Specification.of(graph, kinds, mechanisms))
+        return attach(self._frame, Specification.of(graph, kinds, mechanisms, monotone))
 
     @property
     def graph(self) -> Graph:
@@ -67,7 +68,9 @@ class CausalAccessor:
         if self._model:
             return self._model
         chosen = attached(self._frame)
-        model = CausalModel(chosen.graph, mechanisms=chosen.mechanisms, kinds=chosen.kinds)
+        model = CausalModel(
+            chosen.graph, mechanisms=chosen.mechanisms, kinds=chosen.kinds, monotone=chosen.monotone
+        )
         return model.fit(self._frame)
 
     def using(self, model: CausalModel) -> CausalAccessor:

@@ -35,6 +35,7 @@ def attach(frame: pd.DataFrame, specification: Specification) -> pd.DataFrame:
         # Pairs, since JSON would turn an integer key into text.
         "kinds": list(specification.kinds.items()),
         "mechanisms": list(specification.mechanisms.items()),
+        "monotone": list(specification.monotone.items()),
     }
     attached = frame.copy()
     attached.attrs = {**frame.attrs, KEY: json.dumps(state, separators=(",", ":"))}
@@ -67,7 +68,9 @@ def _parse(text: str) -> Specification:
             if not all(isinstance(state[key], list) for key in ("nodes", "edges")):
                 raise TypeError("nodes and edges must be lists")
             graph = Graph(state["edges"], nodes=state["nodes"])
-            return Specification.of(graph, dict(state["kinds"]), dict(state["mechanisms"]))
+            monotone = {tuple(edge): direction for edge, direction in state.get("monotone", [])}
+            kinds, mechanisms = dict(state["kinds"]), dict(state["mechanisms"])
+            return Specification.of(graph, kinds, mechanisms, monotone)
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise GraphError(
             f"The graph in df.attrs[{KEY!r}] is damaged ({error!r:.200}). {_ATTACH_AGAIN}"

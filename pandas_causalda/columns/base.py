@@ -37,6 +37,29 @@ class Column(ABC):
         """The encoded step that an intervention's values are rounded to; 0 for none."""
         return 1.0
 
+    @property
+    def is_numeric(self) -> bool:
+        """Whether sums of encoded values make sense."""
+        return True
+
+    @property
+    def is_single(self) -> bool:
+        """Whether the values were stored with only about seven digits."""
+        return False
+
+    @property
+    def units(self) -> tuple[float, float]:
+        """The factor and the offset that turn encoded values into numbers, or into days."""
+        return 1.0, 0.0
+
+    def compares_with(self, other: "Column") -> bool:
+        """Whether a value of this column can be less or more than one of the other."""
+        return type(other) is type(self) and not self.n_levels and self.units == other.units
+
+    def convert(self, other: "Column", values: Floats) -> Floats:
+        """A comparable column's encoded values, as this column would encode them."""
+        return values
+
     @abstractmethod
     def encode(self, series: "pd.Series[Any]") -> Floats:
         """The series as floats. Gaps, and labels that the column does not know, are NaN."""

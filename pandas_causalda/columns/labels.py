@@ -26,6 +26,10 @@ class LabelColumn(Column):
     def n_levels(self) -> int:
         return len(self.counts)
 
+    @property
+    def is_numeric(self) -> bool:
+        return self.n_levels == 2 and list(self.code_of) == [0, 1]
+
     def encode(self, series: "pd.Series[Any]") -> Floats:
         positions, found = pd.factorize(series)
         codes = [self.code_of.get(level, np.nan) for level in found.tolist()]

@@ -28,6 +28,14 @@ class NumberColumn(Column):
     def resolution(self) -> float:
         return float(self.storage.kind != "f" or self.kind != "continuous")
 
+    @property
+    def is_single(self) -> bool:
+        return self.storage == np.float32
+
+    @property
+    def units(self) -> tuple[float, float]:
+        return 1.0, float(self.origin)
+
     def encode(self, series: "pd.Series[Any]") -> Floats:
         try:
             if self.origin:

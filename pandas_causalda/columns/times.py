@@ -33,6 +33,21 @@ class TimeColumn(Column):
     def resolution(self) -> float:
         return self._ticks_in(pd.Timedelta(days=1)) / self.step if self.dates_only else 0.0
 
+    @property
+    def units(self) -> tuple[float, float]:
+        day = self._ticks_in(pd.Timedelta(days=1))
+        return self.step / day, self.origin / day
+
+    def compares_with(self, other: Column) -> bool:
+        return other.kind == self.kind
+
+    def convert(self, other: Column, values: Floats) -> Floats:
+        assert isinstance(other, TimeColumn)
+        times = other._index(values)
+        if self.zone is not None and other.zone is None:  # in this column's local time
+            times = self._on_local_clock(times)
+        return self.encode(pd.Series(times))
+
     def encode(self, series: "pd.Series[Any]") -> Floats:
         ticks = self.ticks(series)
         # Dividing first keeps differences of distant times from overflowing.
@@ -58,6 +73,9 @@ class TimeColumn(Column):
         return index.as_unit(self.unit).asi8
 
     def decode(self, values: Floats) -> Any:
+        return self._contained(self._index(values))
+
+    def _index(self, values: Floats) -> Any:
         first, last = ((limit - self.origin) // self.step for limit in self._tick_limits())
         known = np.nan_to_num(values)
         whole = saturate(np.floor(known), max(first + 1, _NAT + 1), min(last - 1, -_NAT - 1))
@@ -66,11 +84,12 @@ class TimeColumn(Column):
         ticks[np.isnan(values)] = _NAT
         index: Any = pd.Index(ticks.view(f"{self.kind}64[{self.unit}]"))
         if self.zone is not None and self.daily:
-            summer = np.ones(len(index), dtype=bool)
-            index = index.tz_localize(self.zone, ambiguous=summer, nonexistent="shift_forward")
-        elif self.zone is not None:
-            index = index.tz_localize("UTC").tz_convert(self.zone)
-        return self._contained(index)
+            return self._on_local_clock(index)
+        return index if self.zone is None else index.tz_localize("UTC").tz_convert(self.zone)
+
+    def _on_local_clock(self, index: Any) -> Any:
+        summer = np.ones(len(index), dtype=bool)
+        return index.tz_localize(self.zone, ambiguous=summer, nonexistent="shift_forward")
 
     def _contained(self, index: Any) -> Any:
         if isinstance(self.dtype, pd.PeriodDtype):

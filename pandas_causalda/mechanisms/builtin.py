@@ -1,6 +1,6 @@
 """The named mechanisms, and how the default chooses for each column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,14 @@ from pandas_causalda.mechanisms.protocol import FittedMechanism, Parents
 from pandas_causalda.mechanisms.quantiles import fit_marginal
 from pandas_causalda.mechanisms.regression import TIE, fit_regression
 from pandas_causalda.mechanisms.smoothed_table import fit_smoothed_table, fits_in_table
-from pandas_causalda.mechanisms.smoothing import WIDE_LEVELS, Design, Shape
+from pandas_causalda.mechanisms.smoothing import (
+    WIDE_LEVELS,
+    Design,
+    Gaussian,
+    Shape,
+    Signs,
+    Smoother,
+)
 from pandas_causalda.mechanisms.table import fit_table
 from pandas_causalda.mechanisms.trial import SelfScoring, Trial
 
@@ -25,6 +32,7 @@ _WORK = 200_000_000
 """With many parents the subset shrinks, down to `_FEWEST_ROWS`, to bound rows × features²."""
 _FEWEST_ROWS = 5000
 _FEW_CLASSES = 8
+_STRAIN = 9.0
 
 
 @dataclass(frozen=True)
@@ -32,6 +40,8 @@ class Smooth(SelfScoring):
     """The regressions that suit the column, with terms up to a given shape."""
 
     shape: Shape
+    signs: Signs = field(default_factory=dict)
+    keeps_relations = True
 
     def trial(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
         if not parents.columns or values.min() == values.max():
@@ -39,22 +49,31 @@ class Smooth(SelfScoring):
         if not column.support.few_valued:
             return self._numbers(*_affordable(parents, values), column)
         n_outcomes = len(np.unique(values))
+        if n_outcomes > MOST_CLASSES and self.signs:
+            return fit_regression(self._design(parents), values, column)
         if n_outcomes > MOST_CLASSES:
             return fit_table(parents, values, every_parent=False)
         if column.kind in ("categorical", "binary"):
             return self._classes(*_subset(parents, values, MOST_ROWS))
         return self._ordered(*_affordable(parents, values), column, n_outcomes)
 
+    def _design(self, parents: Parents) -> Design:
+        return Design(parents, self.shape, self.signs)
+
     def _classes(self, parents: Parents, values: Floats) -> Trial[Classes]:
         """Chances of a few unordered outcomes."""
-        if self.shape == "pairs" and fits_in_table(parents, len(np.unique(values))):
+        if (
+            self.shape == "pairs"
+            and not self.signs
+            and fits_in_table(parents, len(np.unique(values)))
+        ):
             return fit_smoothed_table(parents, values)
-        return fit_logistic(Design(parents, self.shape), parents, values)
+        return fit_logistic(self._design(parents), parents, values)
 
     def _ordered(
         self, parents: Parents, values: Floats, column: Column, n_outcomes: int
     ) -> Trial[FittedMechanism]:
-        design = Design(parents, self.shape)
+        design = self._design(parents)
         if self.shape == "linear" and not column.n_levels:
             return fit_regression(design, values, column)
         # Earlier candidates win ties, since they carry a trend further beyond the data.
@@ -65,7 +84,7 @@ class Smooth(SelfScoring):
                 return regression
         trials.append(fit_ordinal(design, values, column))
         cheap = n_outcomes <= _FEW_CLASSES or fits_in_table(parents, n_outcomes)
-        if cheap and self.shape != "linear" and n_outcomes > 2:
+        if cheap and self.shape != "linear" and n_outcomes > 2 and not self.signs:
             trials.append(self._classes(parents, values))
         return trials[
             int(np.argmax([t.score - TIE * rank**2 / 2 for rank, t in enumerate(trials)]))
@@ -73,13 +92,17 @@ class Smooth(SelfScoring):
 
     def _numbers(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
         masses = column.support.masses[np.isin(column.support.masses, values)]
+        if self.signs:  # only a mass at one end can lose its rows in one direction
+            masses = masses[np.isin(masses, (values.min(), values.max()))][:1]
         in_body = ~np.isin(values, masses)
         if self.shape == "linear" or in_body.all():
-            return fit_regression(Design(parents, self.shape), values, column)
+            return fit_regression(self._design(parents), values, column)
         if not in_body.any():
             return self._classes(parents, values)
-        gate = self._classes(parents, np.where(in_body, 0, np.searchsorted(masses, values) + 1.0))
-        body = fit_regression(Design(parents.take(in_body), self.shape), values[in_body], column)
+        side = -1 if masses[0] == values.min() else 1
+        gates = replace(self, signs={index: sign * side for index, sign in self.signs.items()})
+        gate = gates._classes(parents, np.where(in_body, 0, np.searchsorted(masses, values) + 1.0))
+        body = fit_regression(self._design(parents.take(in_body)), values[in_body], column)
         limits = body_range(masses, values[in_body], column.support)
         chances, means = gate.chances.copy(), body.fitted.expected(parents).clip(*limits)
         chances[in_body] *= body.chances
@@ -93,6 +116,8 @@ class Smooth(SelfScoring):
 class PlainTable(SelfScoring):
     """Observed frequencies for each combination of the parents; numeric parents are binned."""
 
+    keeps_relations = True
+
     def trial(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
         return fit_table(parents, values, every_parent=True)
 
@@ -104,6 +129,18 @@ NAMED: dict[str, SelfScoring] = {
     "linear": Smooth("linear"),
     "table": PlainTable(),
 }
+
+
+def contradicts(parents: Parents, values: Floats, index: int, sign: int) -> bool:
+    """Whether the values' ranks clearly go against this sign somewhere."""
+    parents, values = _affordable(parents, values)
+    if values.min() == values.max():
+        return False
+    ranks = np.searchsorted(ordered := np.sort(values), values) + ordered.searchsorted(
+        values, "right"
+    )
+    likelihood = Gaussian((ranks - ranks.mean()) / ranks.std(), np.ones(len(ranks)))
+    return Smoother(Design(parents, "additive", {index: sign}), likelihood).strain > _STRAIN
 
 
 def _affordable(parents: Parents, values: Floats) -> tuple[Parents, Floats]:

@@ -2,7 +2,7 @@
 
 import inspect
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,9 +29,7 @@ class HeldOut(SelfScoring):
         if not test.any():
             return Trial.unscored(fitted)
         partial = self._fit_copy(parents.take(~test), values[~test], column)
-        return Trial(
-            fitted, *judge(partial, parents.take(test), values[test], column), values[test]
-        )
+        return replace(judge(partial, parents.take(test), values[test], column), fitted=fitted)
 
     def _fit_copy(self, parents: Parents, values: Floats, column: Column) -> FittedMechanism:
         # Copies, since a mechanism may keep or change both itself and its input.

@@ -11,7 +11,7 @@ from pandas_causalda.columns import Column
 from pandas_causalda.mechanisms.classes import Classes
 from pandas_causalda.mechanisms.protocol import FittedMechanism, Parents
 from pandas_causalda.mechanisms.quantiles import Quantiles, fit_marginal, residual_quantiles
-from pandas_causalda.mechanisms.trial import SelfScoring, Trial
+from pandas_causalda.mechanisms.trial import SelfScoring, Trial, covered
 from pandas_causalda.progress import pulse
 
 _FOLDS = 5
@@ -113,6 +113,7 @@ class Classifier(Classes):
 @dataclass(frozen=True, eq=False)
 class Estimator(SelfScoring):
     estimator: Any
+    keeps_relations = True
 
     def trial(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
         from sklearn.base import is_classifier, is_regressor
@@ -145,7 +146,7 @@ def _fit_regressor(
     residuals = residual_quantiles(values - means)
     below, above = (residuals.share_below(edge - means) for edge in column.support.window(values))
     fitted = Regressor(learner.fit(parents, values), residuals, name)
-    return Trial(fitted, above - below, means, values)
+    return Trial(fitted, above - below, means, values, covered(below, above))
 
 
 def _fit_classifier(

@@ -20,7 +20,7 @@ class Formula(SelfScoring):
     def trial(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]:
         fitted = BoundFormula(self.function, column)
         rows = np.arange(0, len(values), 1 + len(values) // 2000)
-        return Trial(fitted, *judge(fitted, parents.take(rows), values[rows], column), values[rows])
+        return judge(fitted, parents.take(rows), values[rows], column)
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,7 +75,7 @@ def fit_logistic(design: Design, parents: Parents, values: Floats) -> Trial[Logi
 
     allowed = {}
     for index, (column, parent) in enumerate(parents):
-        if column.support.few_valued and design.shape != "linear":
+        if column.support.few_valued and design.shape != "linear" and index not in design.signs:
             bins = bins_for(column, parent)
             if (table := allowed_outcomes(bins(parent), bins.size, classes)) is not None:
                 allowed[index] = bins, table

@@ -9,7 +9,7 @@ from pandas_causalda.columns import Column
 from pandas_causalda.mechanisms.protocol import Parents
 from pandas_causalda.mechanisms.quantiles import Quantiles, residual_quantiles
 from pandas_causalda.mechanisms.smoothing import Design, Gaussian, Predictor, Smoother, Spread
-from pandas_causalda.mechanisms.trial import Trial
+from pandas_causalda.mechanisms.trial import Trial, covered
 
 TIE = 3.0
 """The held-out log-likelihood that a less simple model must gain to be chosen."""
@@ -136,7 +136,9 @@ def _promising_link(plain: Link, design: Design, values: Floats, column: Column)
         return None
     offset = 0.0 if values.min() > 0 else float(values[values > 0].min())
     links = [plain]
-    links += [_standardised(Link(name, offset), values) for name in ("square root", "log")]
+    # Beyond the data, a square root's growth is not monotone for every noise.
+    names = ("log",) if design.signs else ("square root", "log")
+    links += [_standardised(Link(name, offset), values) for name in names]
     features = design.features(design.terms)
     features -= features.mean(axis=0)
     scores = np.column_stack([link.forward(values) for link in links])
@@ -186,7 +188,9 @@ def _fit_on(
         noise = Quantiles(noise.starts * link.deviation, noise.widths * link.deviation)
         predictor = predictor.rescaled(link.deviation, link.mean)
         fitted = replace(fitted, link=_IDENTITY, location=predictor, residuals=noise)
-    return Trial(fitted, above - below, means, values)
+    return Trial(
+        fitted, above - below, means, values, covered(below, above)[: None if not exact else 0]
+    )
 
 
 def _residuals(location: Smoother, leverages: Floats, scores: Floats) -> Floats:
@@ -202,7 +206,7 @@ def _fit_spread(design: Design, residuals: Floats) -> Smoother | None:
     ratios = sizes / sizes.mean()
     if not design.hints_at(ratios - 1):
         return None
-    spread = Smoother(design.without_pairs(), likelihood := Spread(sizes))
+    spread = Smoother(design.for_spread(), likelihood := Spread(sizes))
     held_out = spread.held_out(spread.leverages())
     flat = likelihood.expand(np.zeros(len(sizes)), likelihood.intercepts())
     gain = likelihood.expand(held_out, spread.intercepts).value - flat.value

@@ -1,7 +1,7 @@
 """A fitted mechanism with its record on rows it did not see."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from pandas_causalda.mechanisms.protocol import FittedMechanism, Parents
 Fitted = TypeVar("Fitted", bound=FittedMechanism, covariant=True)
 
 SMALLEST_CHANCE = 1e-9
+COVERAGE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,8 @@ class Trial(Generic[Fitted]):
     means: Floats
     """Per row, the held-out expected value."""
     values: Floats
+    covered: Floats = field(default_factory=lambda: np.empty(0))
+    """For the first rows, if they are numbers: whether the held-out central interval had them."""
 
     @classmethod
     def unscored(cls, fitted: Fitted) -> "Trial[Fitted]":  # type: ignore[misc]
@@ -51,6 +54,9 @@ class Trial(Generic[Fitted]):
 class SelfScoring(ABC):
     """A mechanism that needs no second fit to tell its held-out quality."""
 
+    keeps_relations = False
+    """Whether exact relations in the data overrule it. A user's own code is left alone."""
+
     @abstractmethod
     def trial(self, parents: Parents, values: Floats, column: Column) -> Trial[FittedMechanism]: ...
 
@@ -64,13 +70,21 @@ def held_out_shares(values: Floats) -> Floats:
     return np.asarray(np.maximum(counts[classes] - 1.0, 0.5) / max(len(values) - 1, 1))
 
 
+def covered(below: Floats, above: Floats) -> Floats:
+    """Per row, how much of the noise that gives its value lies in the central interval."""
+    tail = (1 - COVERAGE) / 2
+    above = np.maximum(above, below + 1e-12)
+    return np.asarray((above.clip(tail, 1 - tail) - below.clip(tail, 1 - tail)) / (above - below))
+
+
 def judge(
     fitted: FittedMechanism, parents: Parents, values: Floats, column: Column
-) -> tuple[Floats, Floats]:
-    """The chances and means that any fitted mechanism gives to these rows."""
-    below, above = column.support.window(values)
-    chances = fitted.recover(parents, above) - fitted.recover(parents, below)
+) -> Trial[FittedMechanism]:
+    """The record of any fitted mechanism on these rows."""
+    below, above = (fitted.recover(parents, edge) for edge in column.support.window(values))
     if column.n_levels:
-        return chances, values
-    levels = (np.arange(16) + 0.5) / 16
-    return chances, np.mean([fitted.evaluate(parents, np.full(len(values), u)) for u in levels], 0)
+        return Trial(fitted, above - below, values, values)
+    drawn = [fitted.evaluate(parents, np.full(len(values), u)) for u in (np.arange(16) + 0.5) / 16]
+    noisy = bool((drawn[0] != drawn[-1]).any())
+    inside = covered(below, above)[: None if noisy else 0]
+    return Trial(fitted, above - below, np.mean(drawn, axis=0), values, inside)

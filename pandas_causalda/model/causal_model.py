@@ -14,7 +14,7 @@ from pandas_causalda.model.output import collect
 from pandas_causalda.model.sampling import check_size, new_rows, redrawn_rows
 from pandas_causalda.model.scenario import Scenario
 from pandas_causalda.model.specification import Specification, graph_columns
-from pandas_causalda.model.summary import summarise, summary_html
+from pandas_causalda.model.summary import summarise, summary_html, summary_text
 
 Missing = Literal["keep", "fill"]
 
@@ -31,6 +31,9 @@ class CausalModel:
     kinds : str or mapping, optional
         Overrides the inferred kind: "continuous", "count", "binary", "categorical", "ordinal",
         "datetime" or "timedelta".
+    monotone : mapping, optional
+        From an edge ``(parent, child)`` to "increasing" or "decreasing". With the same noise and
+        the same other parents, no row of the child then moves against that direction.
 
     Examples
     --------
@@ -48,8 +51,9 @@ class CausalModel:
         *,
         mechanisms: str | Mapping[Any, Any] | None = None,
         kinds: str | Mapping[Any, str] | None = None,
+        monotone: Mapping[tuple[Any, Any], str] | None = None,
     ) -> None:
-        self._specification = Specification.of(graph, kinds, mechanisms)
+        self._specification = Specification.of(graph, kinds, mechanisms, monotone)
         self._columns: list[Name] = []
         self._nodes: dict[Name, Node] = {}
 
@@ -111,6 +115,7 @@ class CausalModel:
 
         ``quality`` is the share of the column's variance (for labels, of its entropy) that the
         parents explain in rows left out of the fit. It is NaN for a node without parents.
+        ``relations`` lists what every generated row keeps, and ``notes`` where the model is weak.
         """
         return summarise(self._fitted())
 
@@ -126,7 +131,7 @@ class CausalModel:
     def __repr__(self) -> str:
         if not self._nodes:
             return f"CausalModel({self.graph!r}), not fitted"
-        return f"CausalModel\n{self.summary().to_string(na_rep='', float_format='{:.2f}'.format)}"
+        return f"CausalModel\n{summary_text(self.summary())}"
 
     def _repr_html_(self) -> str | None:
         return summary_html(self.summary()) if self._nodes else None

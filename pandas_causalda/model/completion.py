@@ -5,16 +5,13 @@ fitted on them, the gaps are drawn from that fit, and the two steps repeat until
 """
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
 from pandas_causalda._types import Mask, Name
-from pandas_causalda.columns import Column
 from pandas_causalda.mechanisms import AUTO
-from pandas_causalda.model.gaps import Absence
 from pandas_causalda.model.imputation import fill_from_parents, resample
-from pandas_causalda.model.node import Node, fit_node
+from pandas_causalda.model.node import Family, Node, fit_node
 from pandas_causalda.model.noise import Noise
 from pandas_causalda.model.rows import Rows
 
@@ -22,12 +19,6 @@ _MOST_ROUNDS = 15
 _SETTLED = 0.5
 """A gain in log-likelihood too small to be worth another round."""
 _NEARLY_EXACT = 0.99
-
-
-class Family(NamedTuple):
-    column: Column
-    parents: tuple[Column, ...]
-    absence: Absence | None
 
 
 def complete(families: Mapping[Name, Family], rows: Rows) -> dict[Name, Mask]:
@@ -42,8 +33,8 @@ def complete(families: Mapping[Name, Family], rows: Rows) -> dict[Name, Mask]:
         return ~(rows.absent if name in with_children else rows.hidden).get(name, nothing)
 
     def fit(name: Name, on: Mask) -> Node:
-        column, parents, absence = families[name]
-        return fit_node(AUTO, column, rows.parents(parents), rows.values[name], on, absence)
+        family = families[name]
+        return fit_node(AUTO, family, rows.parents(family.parents), rows.values[name], on)
 
     enough = {name for name in families if whole[name].sum() >= max(10, 0.1 * usable(name).sum())}
     recorded = {name: ~rows.hidden.get(name, nothing) for name in families}

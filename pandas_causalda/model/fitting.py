@@ -1,7 +1,7 @@
 """Fits every node of a graph, reusing each fit whose inputs have not changed."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,11 @@ import pandas as pd
 from pandas_causalda._types import Mask, Name
 from pandas_causalda.graph import Graph, reachable
 from pandas_causalda.mechanisms import as_mechanism
+from pandas_causalda.mechanisms.smoothing import Signs
 from pandas_causalda.model.cache import cached
 from pandas_causalda.model.completion import complete
 from pandas_causalda.model.gaps import fit_unrecorded
-from pandas_causalda.model.node import Node, fit_node
+from pandas_causalda.model.node import Family, Node, fit_node
 from pandas_causalda.model.observations import Observations, combine
 from pandas_causalda.model.rows import Rows
 from pandas_causalda.model.specification import Specification
@@ -31,9 +32,11 @@ def fit_nodes(specification: Specification, frame: pd.DataFrame) -> dict[Name, N
             training = _Training(data, group)
             for name in group:
                 choice = specification.mechanisms.get(name, "auto")
-                fit = partial(training.fit, name, choice)
+                signs = specification.signs(name)
+                fit = partial(training.fit, name, choice, signs)
                 # Only a name is sure to mean the same mechanism next time.
-                nodes[name] = cached((name, choice, key), fit) if isinstance(choice, str) else fit()
+                named = isinstance(choice, str)
+                nodes[name] = cached((name, choice, *signs.items(), key), fit) if named else fit()
                 advance(1)
     return {name: nodes[name] for name in graph.nodes}
 
@@ -65,14 +68,12 @@ class _Training:
         self._group = group
         self._prepared: tuple[Rows, dict[Name, Mask]] | None = None
 
-    def fit(self, name: Name, choice: Any) -> Node:
+    def fit(self, name: Name, choice: Any, signs: Signs) -> Node:
         with _blas().limit(limits=1, user_api="blas"):
             self._prepared = rows, usable = self._prepared or self._prepare()
-            column, parent_columns, absence = self._data.family(name)
-            parents = rows.parents(parent_columns)
-            node = fit_node(
-                as_mechanism(choice), column, parents, rows.values[name], usable[name], absence
-            )
+            family = self._families[name]
+            parents, values = rows.parents(family.parents), rows.values[name]
+            node = fit_node(as_mechanism(choice), family, parents, values, usable[name], signs)
             if name not in rows.hidden:
                 return node
             exists = ~rows.absent.get(name, np.zeros(rows.size, dtype=bool))
@@ -85,10 +86,14 @@ class _Training:
                 node, unrecorded=fit_unrecorded(parents.take(exists), hidden, gaps[exists])
             )
 
+    @cached_property
+    def _families(self) -> dict[Name, Family]:
+        return {name: self._data.family(name) for name in self._group}
+
     def _prepare(self) -> tuple[Rows, dict[Name, Mask]]:
         rows = self._data.rows(self._group)
         if len(self._group) > 1:
-            return rows, complete({name: self._data.family(name) for name in self._group}, rows)
+            return rows, complete(self._families, rows)
         return rows, {name: ~np.isnan(rows.values[name]) for name in self._group}
 
 

@@ -1,6 +1,8 @@
 """One fitted node: its column, its mechanism and its gaps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,8 +10,12 @@ from pandas_causalda._types import Floats, Mask, Name
 from pandas_causalda.columns import Column
 from pandas_causalda.interventions.conditions import Condition
 from pandas_causalda.mechanisms import FittedMechanism, Parents
+from pandas_causalda.mechanisms.builtin import Smooth
+from pandas_causalda.mechanisms.relations import Relations
+from pandas_causalda.mechanisms.smoothing import Signs
 from pandas_causalda.mechanisms.trial import SelfScoring
 from pandas_causalda.model.gaps import Absence, Unrecorded
+from pandas_causalda.model.review import review_directions, weaknesses
 
 IMPOSSIBLE = 1e-12
 
@@ -23,6 +29,8 @@ class Node:
     absence: Absence | None = None
     unrecorded: Unrecorded | None = None
     gap_share: float = 0.0
+    relations: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def name(self) -> Name:
@@ -44,7 +52,9 @@ class Node:
         valid = support.snap(values)
         if self.column.n_levels or not getattr(self.mechanism, "exact", False):
             return valid
-        rounding_error = np.abs(valid - values) < 1e-6 * (support.high - support.low)
+        rounding_error = np.abs(valid - values) <= 1e-11 * (
+            np.abs(values) + support.high - support.low
+        )
         return np.where(rounding_error, valid, values)
 
     def chance(self, parents: Parents, below: Floats, above: Floats) -> Floats:
@@ -70,21 +80,47 @@ class Node:
         return values, totals[-1]
 
 
+class Family(NamedTuple):
+    """What is known of a node before its mechanism is fitted."""
+
+    column: Column
+    parents: tuple[Column, ...]
+    absence: Absence | None
+    relations: Relations
+
+
 def fit_node(
     mechanism: SelfScoring,
-    column: Column,
+    family: Family,
     parents: Parents,
     values: Floats,
     usable: Mask,
-    absence: Absence | None,
+    signs: Signs | None = None,
 ) -> Node:
     """Fit on the ``usable`` rows."""
+    column, _, absence, relations = family
     if not usable.all():
         parents, values = parents.take(usable), values[usable]
+    if not mechanism.keeps_relations:
+        relations = Relations()
+    stated, doubts = review_directions(signs or {}, parents, values, column)
+    if signs:
+        assert isinstance(mechanism, Smooth)
+        mechanism = replace(mechanism, signs=signs)
+        relations = relations.agreeing(signs, parents, column)
     try:
-        trial = mechanism.trial(parents, values, column)
+        fit = partial(relations.trial, mechanism) if relations else mechanism.trial
+        trial = fit(parents, values, column)
     except Exception as error:
         error.add_note(f"This happened while fitting the mechanism of {column.name!r}.")
         raise
     quality = trial.quality(column) if parents.columns else np.nan
-    return Node(column, parents.columns, trial.fitted, quality, absence)
+    return Node(
+        column,
+        parents.columns,
+        trial.fitted,
+        quality,
+        absence,
+        relations=(*relations.describe(column, parents.columns), *stated),
+        notes=(*doubts, *weaknesses(trial, quality, parents)),
+    )

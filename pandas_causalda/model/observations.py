@@ -10,9 +10,10 @@ import xxhash
 from pandas_causalda._types import Floats, Mask, Name
 from pandas_causalda.columns import Column, describe_column, digest
 from pandas_causalda.mechanisms import Parents
+from pandas_causalda.mechanisms.relations import find_relations
 from pandas_causalda.model.cache import cached
-from pandas_causalda.model.completion import Family
 from pandas_causalda.model.gaps import Absence, find_absence
+from pandas_causalda.model.node import Family
 from pandas_causalda.model.rows import Rows
 from pandas_causalda.model.specification import Specification
 
@@ -42,7 +43,15 @@ class Observations:
 
     def family(self, name: Name) -> Family:
         parents = tuple(self.of[parent].column for parent in self._graph.parents(name))
-        return Family(self.of[name].column, parents, self.of[name].absence)
+        column = self.of[name].column
+        # Relations are read off recorded values only, since drawn ones would break them.
+        causes = Parents(parents, tuple(map(self._encoded, parents)), self.size)
+        values = self._encoded(column)
+        if column.has_gaps:
+            causes, values = causes.take(~np.isnan(values)), values[~np.isnan(values)]
+        return Family(
+            column, parents, self.of[name].absence, find_relations(causes, values, column)
+        )
 
     def family_key(self, name: Name) -> bytes:
         return combine(self.of[member].key for member in (name, *self._graph.parents(name)))

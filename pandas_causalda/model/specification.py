@@ -11,7 +11,11 @@ from pandas_causalda.columns import KINDS
 from pandas_causalda.graph import Graph, GraphSource
 from pandas_causalda.graph.arrows import format_name
 from pandas_causalda.mechanisms import as_mechanism
+from pandas_causalda.mechanisms.builtin import Smooth
+from pandas_causalda.mechanisms.smoothing import Signs
 from pandas_causalda.messages import GraphError, listing, nearest, suggestion
+
+DIRECTIONS = {"increasing": 1, "decreasing": -1}
 
 
 @dataclass(frozen=True)
@@ -19,9 +23,12 @@ class Specification:
     graph: Graph
     kinds: Mapping[Name, str]
     mechanisms: Mapping[Name, Any]
+    monotone: Mapping[tuple[Name, Name], str]
 
     @classmethod
-    def of(cls, source: GraphSource, kinds: Any = None, mechanisms: Any = None) -> "Specification":
+    def of(
+        cls, source: GraphSource, kinds: Any = None, mechanisms: Any = None, monotone: Any = None
+    ) -> "Specification":
         """From the arguments as users give them."""
         graph = source if isinstance(source, Graph) else Graph(source)
         kinds = _per_node(graph, kinds, "kinds")
@@ -31,7 +38,12 @@ class Specification:
                 raise ValueError(f"There is no kind {kind!r}. {suggestion(kind, KINDS)}")
         for choice in mechanisms.values():
             as_mechanism(choice)
-        return cls(graph, kinds, mechanisms)
+        return cls(graph, kinds, mechanisms, _per_edge(graph, monotone, mechanisms))
+
+    def signs(self, name: Name) -> Signs:
+        """The stated directions of the edges into a node."""
+        stated = (self.monotone.get((parent, name)) for parent in self.graph.parents(name))
+        return {index: DIRECTIONS[word] for index, word in enumerate(stated) if word}
 
 
 def graph_columns(graph: Graph, frame: pd.DataFrame) -> list[Name]:
@@ -73,6 +85,40 @@ def _mismatch(lacking: list[Name], labels: list[Any], graph: Graph) -> str:
                 "attach a graph without it; every node must be a column."
             )
     return "\n".join([*lines, f"The frame's columns are {listing(labels, 20)}."])
+
+
+def _per_edge(
+    graph: Graph, monotone: Any, mechanisms: Mapping[Name, Any]
+) -> dict[tuple[Name, Name], str]:
+    if monotone is None:
+        return {}
+    if not isinstance(monotone, Mapping) or not all(
+        isinstance(edge, tuple) and len(edge) == 2 for edge in monotone
+    ):
+        raise TypeError(
+            "monotone maps (parent, child) pairs to directions, as in "
+            f"{{('price', 'sales'): 'decreasing'}}; not {monotone!r:.100}."
+        )
+    named = {}
+    for edge, direction in monotone.items():
+        parent, child = map(graph.node, edge)
+        if parent not in graph.parents(child):
+            raise GraphError(
+                f"monotone names {parent!r} -> {child!r}, which is no edge of the graph. Write "
+                f"(parent, child); the parents of {child!r} are: "
+                f"{listing(graph.parents(child)) or 'none'}."
+            )
+        if not isinstance(direction, str) or direction not in DIRECTIONS:
+            raise ValueError(
+                f"There is no direction {direction!r}. {suggestion(direction, DIRECTIONS)}"
+            )
+        if not isinstance(as_mechanism(mechanisms.get(child, "auto")), Smooth):
+            raise ValueError(
+                f"The mechanism chosen for {child!r} cannot keep a direction. Use 'auto', "
+                "'additive' or 'linear' for it, or take its edges out of monotone."
+            )
+        named[parent, child] = direction
+    return {edge: named[edge] for edge in graph.edges if edge in named} if named else {}
 
 
 def _per_node(graph: Graph, choices: Any, option: str) -> dict[Name, Any]:

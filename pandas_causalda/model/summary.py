@@ -7,6 +7,8 @@ import pandas as pd
 from pandas_causalda._types import Name
 from pandas_causalda.model.node import Node
 
+_SENTENCES = ["relations", "notes"]
+
 
 def summarise(nodes: Mapping[Name, Node]) -> pd.DataFrame:
     rows = [
@@ -16,14 +18,23 @@ def summarise(nodes: Mapping[Name, Node]) -> pd.DataFrame:
             "mechanism": node.description,
             "quality": node.quality,
             "gaps": node.gap_share,
+            "relations": "; ".join(node.relations),
+            "notes": " ".join(node.notes),
         }
         for node in nodes.values()
     ]
     return pd.DataFrame(rows, index=pd.Index(list(nodes), name="node"))
 
 
+def summary_text(summary: pd.DataFrame) -> str:
+    """Sentences go below the table, where they cannot make it too wide to read."""
+    table = summary.drop(columns=_SENTENCES).to_string(na_rep="", float_format="{:.2f}".format)
+    lines = [f"{name}: {text}" for own in _SENTENCES for name, text in summary[own].items() if text]
+    return "\n".join([table, *lines])
+
+
 def summary_html(summary: pd.DataFrame) -> str:
-    shown = summary.assign(
+    shown = summary.drop(columns=[own for own in _SENTENCES if (summary[own] == "").all()]).assign(
         parents=[", ".join(map(str, parents)) for parents in summary["parents"]],
         gaps=[f"{share:.1%}" if share else "" for share in summary["gaps"]],
     )

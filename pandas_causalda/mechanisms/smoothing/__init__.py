@@ -1,6 +1,6 @@
 """Penalised regression on lines, curves and pairs of parents, shared by the mechanisms."""
 
-from pandas_causalda.mechanisms.smoothing.design import WIDE_LEVELS, Design, Shape
+from pandas_causalda.mechanisms.smoothing.design import WIDE_LEVELS, Design, Shape, Signs
 from pandas_causalda.mechanisms.smoothing.likelihoods import Cumulative, Gaussian, Spread, sigmoid
 from pandas_causalda.mechanisms.smoothing.predictor import Predictor
 from pandas_causalda.mechanisms.smoothing.smoother import Smoother
@@ -12,6 +12,7 @@ __all__ = [
     "Gaussian",
     "Predictor",
     "Shape",
+    "Signs",
     "Smoother",
     "Spread",
     "sigmoid",

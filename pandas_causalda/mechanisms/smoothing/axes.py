@@ -57,6 +57,14 @@ class LevelAxis:
     def clip(self, values: Floats) -> Floats:
         return values
 
+    def knots(self) -> Floats:
+        """Ascending values, between which every function is straight."""
+        return np.arange(self.n_cells - 1.0)
+
+    def states(self) -> Floats:
+        """The values at which a function of observed values has its extremes."""
+        return np.append(self.knots(), np.nan)
+
     def indicators(self, cells: Ints) -> Basis:
         heights = np.eye(self.n_cells)[:, cells]
         return Basis(heights, np.zeros_like(heights))
@@ -99,11 +107,7 @@ class NumberAxis:
 
     def basis(self, waves: int) -> Basis:
         """The line; for skewed data the warped line; then ever finer and smaller waves."""
-        start, stop = self._warp(np.array([self.low, self.high]))
-        warped = np.linspace(start, stop, INNER_CELLS + 1)
-        knots = self.standardise(
-            np.sinh(warped) * self.stretch + self.pivot if self.stretch else warped
-        )
+        knots = self.standardise(self._borders())
         ramp = [np.linspace(-2, 2, INNER_CELLS + 1)] if self.stretch else []
         values = np.column_stack([knots, *ramp, _waves()[:, :waves]])
         first = np.r_[0, :INNER_CELLS, INNER_CELLS - _TAIL_CELLS]
@@ -114,6 +118,17 @@ class NumberAxis:
         heights = values[anchor] - slopes * knots[anchor, None]
         absent = np.zeros((1, values.shape[1]))
         return Basis(np.vstack([heights, absent]), np.vstack([slopes, absent]))
+
+    def knots(self) -> Floats:
+        return np.hstack([self.low - self.deviation, self._borders(), self.high + self.deviation])
+
+    def states(self) -> Floats:
+        return np.append(self._borders(), [np.nan] * self.has_absent)
+
+    def _borders(self) -> Floats:
+        start, stop = self._warp(np.array([self.low, self.high]))
+        warped: Floats = np.linspace(start, stop, INNER_CELLS + 1)
+        return np.sinh(warped) * self.stretch + self.pivot if self.stretch else warped
 
     def absence(self) -> Basis:
         return LevelAxis(self.n_cells).indicators(np.array([-1]))

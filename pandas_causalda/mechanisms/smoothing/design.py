@@ -19,6 +19,8 @@ from pandas_causalda.mechanisms.smoothing.axes import (
 )
 
 Shape = Literal["linear", "additive", "pairs"]
+Signs = dict[int, int]
+"""By a parent's position: 1 if the fit may only rise with it, and -1 if only fall."""
 
 WIDE_LEVELS = 48
 """A parent with more levels gets one shrunk effect per level, and no column in the design."""
@@ -45,8 +47,9 @@ class Term:
 class Design:
     """Main effects for every parent, and pairs on demand."""
 
-    def __init__(self, parents: Parents, shape: Shape) -> None:
+    def __init__(self, parents: Parents, shape: Shape, signs: Signs | None = None) -> None:
         self.shape = shape
+        self.signs = signs or {}
         self._n_parents = len(parents.columns)
         self.n_rows = parents.n_rows
         self.axes: list[LevelAxis | NumberAxis] = []
@@ -72,9 +75,11 @@ class Design:
         part.terms = [replace(term, features=term.features[rows]) for term in self.terms]
         return part
 
-    def without_pairs(self) -> "Design":
+    def for_spread(self) -> "Design":
+        """No pairs; and no parent with a sign, since a wider spread moves some rows each way."""
         plain = copy(self)
-        plain.shape = "additive"
+        plain.shape, plain.signs = "additive", {}
+        plain.terms = [term for term in self.terms if term.parents[0] not in self.signs]
         return plain
 
     def features(self, terms: list[Term]) -> Floats:
@@ -151,16 +156,17 @@ class Design:
     def _add_levels(self, index: int, axis: LevelAxis, *, ordered: bool) -> None:
         counts = np.bincount(self.places[index].cells, minlength=axis.n_cells)
         seen = np.flatnonzero(counts)
-        if axis.n_cells > WIDE_LEVELS + 1:
+        wide, signed = axis.n_cells > WIDE_LEVELS + 1, index in self.signs
+        if wide and not signed:
             self.wide.append(index)
         if len(seen) < 2:
             return
-        if ordered and len(seen) > 2:
+        if signed or (ordered and len(seen) > 2):
             ranks = np.arange(axis.n_cells, dtype=float)[:, None]
             ranks = (ranks - ranks[seen].mean()) / ranks[seen].std()
             ranks[-1] = 0
-            self._add("levels", index, Basis(ranks, np.zeros_like(ranks)))
-        if index in self.wide:
+            self._add("line", index, Basis(ranks, np.zeros_like(ranks)))
+        if wide:
             return
         heights, slopes = axis.indicators(seen)
         # Centred, so that a level without rows gets the average effect.

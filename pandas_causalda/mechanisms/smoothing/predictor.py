@@ -1,7 +1,7 @@
 """A fitted function of the parents, held as lookup tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class Predictor:
     """Per cell, the height and the slope."""
     surfaces: dict[tuple[int, ...], Floats]
     """Per pair of cells, the factors of 1, of the second offset, of the first, and of both."""
+    signed: frozenset[int] = frozenset()
+    """Surfaces with these parents go flat beyond the data, where they would turn a trend."""
 
     @property
     def shape(self) -> str:
@@ -32,12 +34,12 @@ class Predictor:
 
     def rescaled(self, factor: float, amount: float) -> "Predictor":
         """``factor`` times this function, plus ``amount``."""
-        return Predictor(
-            self.axes,
-            self.intercept * factor + amount,
-            {key: slope * factor for key, slope in self.lines.items()},
-            {key: table * factor for key, table in self.curves.items()},
-            {key: table * factor for key, table in self.surfaces.items()},
+        return replace(
+            self,
+            intercept=self.intercept * factor + amount,
+            lines={key: slope * factor for key, slope in self.lines.items()},
+            curves={key: table * factor for key, table in self.curves.items()},
+            surfaces={key: table * factor for key, table in self.surfaces.items()},
         )
 
     def __call__(self, values: Sequence[Floats], n_rows: int) -> Floats:
@@ -51,11 +53,14 @@ class Predictor:
             total += heights.take(cells, mode="clip")
             if not isinstance(self.axes[index], LevelAxis):
                 total += slopes.take(cells, mode="clip") * offsets
-        for (first, second), tables in self.surfaces.items():
-            cells = places[first].cells * self.axes[second].n_cells + places[second].cells
+        for pair, tables in self.surfaces.items():
+            first, second = (places[index] for index in pair)
+            if not self.signed.isdisjoint(pair):
+                first, second = (self.axes[i].locate(self.axes[i].clip(values[i])) for i in pair)
+            cells = first.cells * self.axes[pair[1]].n_cells + second.cells
             one, by_second, by_first, by_both = tables.take(cells, axis=1, mode="clip")
-            total += one + by_second * places[second].offsets
-            total += (by_first + by_both * places[second].offsets) * places[first].offsets
+            total += one + by_second * second.offsets
+            total += (by_first + by_both * second.offsets) * first.offsets
         return total
 
     def beyond(self, values: Sequence[Floats], totals: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Fits a likelihood on a design: Newton steps, with terms added and dropped by their evidence."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -9,6 +9,7 @@ from pandas_causalda._types import Floats
 from pandas_causalda.mechanisms.smoothing.design import Design, Term
 from pandas_causalda.mechanisms.smoothing.evidence import START_VARIANCE, Ridge
 from pandas_causalda.mechanisms.smoothing.likelihoods import Likelihood
+from pandas_causalda.mechanisms.smoothing.monotone import Directions
 from pandas_causalda.mechanisms.smoothing.predictor import Predictor, compile_predictor
 from pandas_causalda.progress import pulse
 
@@ -49,6 +50,8 @@ class Smoother:
         self._terms: list[Term] = []
         self._variances: Floats = np.empty(0)
         self._weights: Floats = np.empty(0)
+        self.strain = 0.0
+        """How far the design's signs moved the fit, in squared standard errors."""
         self._add(design.terms)
         self._select()
 
@@ -80,7 +83,8 @@ class Smoother:
 
     def predictor(self, intercept: float = 0.0) -> Predictor:
         wide = {parent.index: parent.effects for parent in self._wide}
-        return compile_predictor(self.design.axes, self._terms, self._weights, wide, intercept)
+        whole = compile_predictor(self.design.axes, self._terms, self._weights, wide, intercept)
+        return replace(whole, signed=frozenset(self.design.signs))
 
     def _add(self, terms: list[Term]) -> None:
         self._terms = self._terms + terms
@@ -101,6 +105,24 @@ class Smoother:
             self._converge()
             if not any(term in self._terms for term in pairs):
                 break
+        if self.design.signs and self._terms:
+            self._obey_signs()
+
+    def _obey_signs(self) -> None:
+        directions = Directions(self.design.axes, self._terms, self.design.signs)
+        covariance = self._ridge.covariance * self._ridge.noise
+        self._weights, self.strain = directions.impose(self._weights, covariance)
+        self.fitted = self._features @ self._weights + self._wide_part
+        # The intercepts follow, in steps that keep thresholds in order.
+        for _ in range(self.likelihood.steps):
+            expansion = self.likelihood.expand(self.fitted, self.intercepts)
+            shift = np.linalg.solve(expansion.curvature, expansion.gradient)
+            if self.likelihood.known_noise:
+                shift = shift.clip(-1, 1)
+            while (np.diff(self.intercepts + shift) >= 0).any() and shift.any():
+                shift /= 2
+            self.intercepts = self.intercepts + shift
+        self._expansion = self.likelihood.expand(self.fitted, self.intercepts)
 
     def _converge(self) -> None:
         """Step until little is gained, and prune in a last step."""
