@@ -1,21 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-oldest-pandas lint bench bench-quick bench-speed bench-peers
+.PHONY: lab lint-widgets pictures bench-explorer demo test test-oldest-pandas lint bench bench-quick bench-speed bench-peers
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
 
+lab: .venv/installed
+	$(BIN)/python -m jupyterlab tutorials/01_five_minutes.ipynb
+
 test: .venv/installed
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 test-oldest-pandas: .venv-pandas2/installed
-	.venv-pandas2/bin/python -m pytest -q -n 2 -m "not browser"
+	.venv-pandas2/bin/python -m pytest -q -n 2 --ignore tests/browser
 
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+lint-widgets:
+	cd widgets && npm install --silent --no-package-lock && npm run --silent check
+
+pictures: .venv/installed
+	$(BIN)/python -m docs.make_pictures
 
 bench: .venv-bench/installed
 	OMP_NUM_THREADS=1 .venv-bench/bin/python -m benchmarks.accuracy
@@ -27,6 +36,9 @@ bench-quick: .venv/installed
 
 bench-speed: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.speed
+
+bench-explorer: .venv-bench/installed
+	.venv-bench/bin/python -m benchmarks.explorer
 
 bench-peers: .venv-bench/installed .venv-synth/installed
 	OMP_NUM_THREADS=1 .venv-bench/bin/python -m benchmarks.peers

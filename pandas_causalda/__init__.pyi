@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from .accessor import CausalAccessor as CausalAccessor
 from .columns import Column as Column
+from .explorer import Explorer as Explorer
 from .graph import Graph as Graph
 from .interventions import Cut as Cut
 from .interventions import Policy as Policy
@@ -19,3 +20,5 @@ from .model import clear_cache as clear_cache
 from .progress import set_progress as set_progress
 
 __version__: str
+
+def load_ipython_extension(shell: object) -> None: ...

@@ -11,7 +11,10 @@ from pandas_causalda.messages import listing
 
 # Each verb imports what it needs, so that importing the package costs little beyond pandas.
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from pandas_causalda._types import RandomState
+    from pandas_causalda.explorer import Explorer
     from pandas_causalda.graph import Graph, GraphSource
     from pandas_causalda.model import CausalModel
     from pandas_causalda.model.causal_model import Missing
@@ -49,8 +52,10 @@ class CausalAccessor:
         names that `CausalModel` lists. ``monotone`` maps edges to "increasing" or "decreasing".
         """
         from pandas_causalda.attachment import attach
+        from pandas_causalda.graph import Graph
         from pandas_causalda.model import Specification
 
+        graph = Graph(graph).spelled_like(self._frame.columns)
         return attach(self._frame, Specification.of(graph, kinds, mechanisms, monotone))
 
     @property
@@ -93,10 +98,8 @@ class CausalAccessor:
         random_state: RandomState = None,
     ) -> pd.DataFrame:
         """n new rows of the graph's columns. See `CausalModel.sample`."""
-        from pandas_causalda.model import check_size
-
-        check_size(n, 8 * len(self.graph.nodes))  # before a fit that may be long
-        return self.fit().sample(n, do=do, given=given, missing=missing, random_state=random_state)
+        model = self._fit_for(n)
+        return model.sample(n, do=do, given=given, missing=missing, random_state=random_state)
 
     def do(
         self,
@@ -131,12 +134,33 @@ class CausalAccessor:
         ``result.loc["observed"]`` are the rows to compute figures on. Columns outside the graph
         are missing in the synthetic rows.
         """
-        from pandas_causalda.augmentation import stack
+        from pandas_causalda.augmentation import augment
+
+        options = {"do": do, "given": given, "missing": missing, "random_state": random_state}
+        return augment(self._fit_for(n), self._frame, n, **options)
+
+    def plot(
+        self, *, do: Mapping[Any, Any] | None = None, given: Mapping[Any, Any] | None = None
+    ) -> Figure:
+        """The graph with each node's distribution, as a matplotlib figure. See `explore`."""
+        from pandas_causalda.plots import plot
+
+        return plot(self.fit(), self._frame, do, given)
+
+    def explore(
+        self, *, do: Mapping[Any, Any] | None = None, given: Mapping[Any, Any] | None = None
+    ) -> Explorer:
+        """A widget that shows the distributions move as you intervene, starting from a scenario."""
+        from pandas_causalda.explorer import Explorer
+
+        return Explorer(self.fit(), self._frame, do, given, own_model=self._model is not None)
+
+    def _fit_for(self, n: int) -> CausalModel:
+        """Refuses a bad n before a fit that may be long."""
         from pandas_causalda.model import check_size
 
-        check_size(n, 8 * (len(self.graph.nodes) + self._frame.shape[1] + 4))
-        synthetic = self.sample(n, do=do, given=given, missing=missing, random_state=random_state)
-        return stack(self._frame, synthetic)
+        check_size(n, 8 * len(self.graph.nodes))
+        return self.fit()
 
     def _requests(
         self, interventions: Any, keywords: dict[str, Any], **options: Any

@@ -8,12 +8,18 @@ import pandas as pd
 
 from pandas_causalda.attachment import other_attrs
 from pandas_causalda.messages import listing, warn
+from pandas_causalda.model import CausalModel, check_size
 
 ORIGINS = ["observed", "synthetic"]
 
 
-def stack(observed: pd.DataFrame, synthetic: pd.DataFrame) -> pd.DataFrame:
-    """The observed rows, then the synthetic ones, under a first index level ``origin``."""
+def augment(model: CausalModel, observed: pd.DataFrame, n: int, **options: Any) -> pd.DataFrame:
+    """The observed rows, then ``model.sample(n, **options)``, under an index level ``origin``."""
+    check_size(n, 8 * (len(model.graph.nodes) + observed.shape[1] + 4))
+    return _stack(observed, model.sample(n, **options))
+
+
+def _stack(observed: pd.DataFrame, synthetic: pd.DataFrame) -> pd.DataFrame:
     n = len(synthetic)
     outside = [label for label in observed.columns if label not in synthetic.columns]
     if outside and n:

@@ -82,6 +82,19 @@ class Graph:
             raise GraphError(f"{name!r} is not in the graph. {suggestion(name, self._parents)}")
         return _label(name)
 
+    def spelled_like(self, labels: Iterable[Any]) -> "Graph":
+        """The graph with 81 renamed "81", or the reverse, where only that is among the labels.
+
+        Arrow text reads bare digits as an integer, while ``read_csv`` leaves them as text.
+        """
+        labels = {label for label in labels if isinstance(label, str | Integral)}
+        free = {str(label): label for label in labels if label not in self}
+        new = {n: free[str(n)] for n in self.nodes if n not in labels and str(n) in free}
+        if not new:
+            return self
+        edges = [(new.get(parent, parent), new.get(child, child)) for parent, child in self.edges]
+        return Graph(edges, nodes=[new.get(node, node) for node in self.nodes])
+
     def to_networkx(self) -> "nx.DiGraph[Name]":
         """A new ``networkx.DiGraph`` with the same nodes and edges."""
         import networkx as nx
@@ -110,6 +123,14 @@ class Graph:
     def __repr__(self) -> str:
         text = str(self).replace("\n", "; ")
         return f"Graph({text!r})"
+
+    def _repr_svg_(self) -> str | None:
+        from pandas_causalda.graph.picture import graph_svg
+
+        try:
+            return graph_svg(self.nodes, self.edges)
+        except GraphError:  # too large to draw, so the text shows
+            return None
 
 
 def topological_order(parents: Mapping[Name, Iterable[Name]]) -> list[Name]:

@@ -1,0 +1,29 @@
+"""Fits users' text into a width, without knowing the font."""
+
+import unicodedata
+
+_LONGEST = 200
+
+
+def text_width(text: str, size: float) -> float:
+    """An estimate that holds for the wider of the usual sans-serif fonts."""
+    return size * sum(map(_letter_width, text))
+
+
+def shorten(text: str, width: float, size: float) -> str:
+    """One printable line of at most this width. The middle goes, as names differ at their ends."""
+    text = text if len(text) <= _LONGEST else text[: _LONGEST // 2] + text[-_LONGEST // 2 :]
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    shown, kept = text, len(text)
+    while kept > 1 and text_width(shown, size) > width:
+        kept -= 1
+        shown = text[: kept - kept // 3].rstrip() + "…" + text[len(text) - kept // 3 :]
+    return shown
+
+
+def _letter_width(letter: str) -> float:
+    if letter in "iljI.,:;'|!() ftr-/":
+        return 0.37
+    if letter in "mwMW…%@" or unicodedata.east_asian_width(letter) in "WF":
+        return 1.0
+    return 0.7 if letter.isupper() or letter in "+−=×<>" else 0.62

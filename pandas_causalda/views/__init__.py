@@ -1,0 +1,1 @@
+"""Pictures of a scenario as plain shapes, which the widget and matplotlib both draw."""

@@ -1,0 +1,72 @@
+"""The data, the model left alone, and the model in a scenario: the numbers behind each picture."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_causalda._types import Floats, Name
+from pandas_causalda.graph import reachable
+from pandas_causalda.graph.layers import Edge
+from pandas_causalda.model import CausalModel
+from pandas_causalda.model.noise import Noise
+from pandas_causalda.model.rows import Rows
+from pandas_causalda.model.sampling import new_rows
+from pandas_causalda.model.scenario import Scenario
+
+ROWS = 5000
+SEED = 0
+"""One seed for every scenario, so that differences are effects and not luck."""
+_OBSERVED_ROWS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One scenario's rows."""
+
+    do: Mapping[Name, Any]
+    given: Mapping[Name, Any]
+    scenario: Scenario
+    rows: Rows
+
+    def reached(self) -> list[Name]:
+        """The nodes that can change: doing reaches descendants, and seeing their causes too."""
+        scenario = self.scenario
+        children: dict[Name, list[Name]] = {name: [] for name in scenario.order}
+        for parent, child in self.edges():
+            children[parent].append(child)
+        sources = [*scenario.actions, *scenario.ancestry(scenario.conditions)]
+        found = reachable(sources, children.__getitem__)
+        return [name for name in scenario.order if name in found]
+
+    def edges(self) -> list[Edge]:
+        """The edges at work in the scenario."""
+        scenario = self.scenario
+        return [(parent, name) for name in scenario.order for parent in scenario.parents(name)]
+
+    def is_outside(self, name: Name) -> bool:
+        """Whether an intervention puts a good part of the rows where the data have none."""
+        column = self.scenario.nodes[name].column
+        return name in self.do and bool(column.unseen(self.rows.values[name]).mean() > 0.02)
+
+
+class Comparison:
+    def __init__(self, model: CausalModel, frame: pd.DataFrame) -> None:
+        self.model = model
+        self.graph = model.graph
+        self.baseline = self.run({}, {})
+        self.nodes = self.baseline.scenario.nodes
+        # Shuffled, so that any first few rows are a fair sample.
+        size = min(len(frame), _OBSERVED_ROWS)
+        rows = np.random.default_rng(SEED).choice(len(frame), size, replace=False)
+        self.observed: dict[Name, Floats] = {
+            name: node.column.encode(frame[name].iloc[rows]) for name, node in self.nodes.items()
+        }
+
+    def run(self, do: Mapping[Any, Any] | None, given: Mapping[Any, Any] | None) -> Outcome:
+        """The rows that ``model.sample(ROWS, ..., random_state=SEED)`` gives, still encoded."""
+        scenario = self.model.scenario(do, given)
+        rows = Rows.join(list(new_rows(scenario, ROWS, Noise.seeded(SEED), gaps=True)))
+        return Outcome(dict(do or {}), dict(given or {}), scenario, rows)

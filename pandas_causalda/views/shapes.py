@@ -1,0 +1,81 @@
+"""The two kinds of shape. Coordinates are pixels, with y pointing down.
+
+A style is a name: the widget's CSS and the figure's style table each say how it looks.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+FONT_SIZES = {
+    "name": 13,
+    "large-name": 20,
+    "heading": 12,
+    "badge": 10.5,
+    "small": 9.5,
+    "tick": 10.5,
+}
+
+
+class Path(NamedTuple):
+    style: str
+    outline: str
+    """SVG path data, with absolute M, L, C and Z alone."""
+
+
+class Text(NamedTuple):
+    style: str
+    text: str
+    x: float
+    y: float
+    anchor: str = "start"
+
+
+Shape = Path | Text
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    def x(self, share: float) -> float:
+        return round(self.left + share * self.width, 1)
+
+    def y(self, share: float) -> float:
+        return round(self.bottom - share * self.height, 1)
+
+
+def line(points: Iterable[tuple[float, float]]) -> str:
+    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> str:
+    return line([(left, top), (right, top), (right, bottom), (left, bottom)]) + "Z"
+
+
+def rounded(left: float, top: float, right: float, bottom: float, radius: float) -> str:
+    r, k = radius, 0.448 * radius  # k makes the cubic a quarter circle
+    corners = [
+        [(left, top + r), (left, top + k), (left + k, top), (left + r, top)],
+        [(right - r, top), (right - k, top), (right, top + k), (right, top + r)],
+        [(right, bottom - r), (right, bottom - k), (right - k, bottom), (right - r, bottom)],
+        [(left + r, bottom), (left + k, bottom), (left, bottom - k), (left, bottom - r)],
+    ]
+    arcs = (
+        "{:.1f} {:.1f}C{:.1f} {:.1f} {:.1f} {:.1f} {:.1f} {:.1f}".format(*sum(corner, ()))
+        for corner in corners
+    )
+    return "M" + "L".join(arcs) + "Z"
+
+
+def disc(x: float, y: float, radius: float) -> str:
+    return rounded(x - radius, y - radius, x + radius, y + radius, radius)

@@ -1,0 +1,82 @@
+// Elements and shapes. Text is only ever set as text, never as markup.
+
+/**
+ * @typedef {[string, string] | [string, string, number, number, string]} Shape
+ * @typedef {[title: string, shapes: Shape[]]} Panel
+ * @typedef {Record<string, string | number | boolean | null | ((event: any) => void)>} Attributes
+ */
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Attributes} attributes Functions become listeners; false and null are left out.
+ * @param {(Node | string)[]} children
+ */
+function dress(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== false && value !== null) element.setAttribute(name, String(value));
+  }
+  element.append(...children);
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
+export function html(tag, attributes = {}, ...children) {
+  return dress(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {(Node | string)[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/**
+ * @param {string} text
+ * @param {() => void} click
+ * @param {Attributes} attributes
+ */
+export function button(text, click, attributes = {}) {
+  return html("button", { type: "button", click, ...attributes }, text);
+}
+
+/** @param {string} label */
+export function named(label) {
+  return { "aria-label": label, title: label };
+}
+
+/** A style's words as class names that cannot collide with the page's. @param {string} style */
+export function classes(style) {
+  return style.replace(/\S+/g, "cda-$&");
+}
+
+/** @param {Shape[]} shapes */
+export function drawn(shapes) {
+  return shapes.map(([style, content, x, y, anchor]) =>
+    x === undefined
+      ? svg("path", { class: classes(style), d: content })
+      : svg(
+          "text",
+          { class: classes(style), x, y: y ?? 0, "text-anchor": anchor ?? null },
+          content,
+        ),
+  );
+}
+
+/** Leaves equal text alone, which keeps selections and quiets screen readers.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
