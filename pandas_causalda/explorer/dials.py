@@ -139,7 +139,8 @@ class Dial:
             return _tidy(max(round(encoded * units.factor / step), 1) * step)
 
         low, lower, upper, high = np.quantile(present, [0.005, 0.1, 0.9, 0.995], method="nearest")
-        modes = ["set", "shift"] + ["scale"] * (not units.is_date) + ["draw"] * (not units.name)
+        has_zero = not units.is_date and not getattr(column, "origin", 0)
+        modes = ["set", "shift"] + ["scale"] * has_zero + ["draw"] * (has_zero and not units.name)
         return {
             "type": "date" if units.is_date else "number",
             "unit": units.name,

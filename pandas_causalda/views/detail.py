@@ -21,12 +21,12 @@ from pandas_causalda.views.scales import LevelScale, NumberScale, Scale, axis_fo
 from pandas_causalda.views.shapes import FONT_SIZES, Box, Path, Shape, Text, disc, line, rectangle
 from pandas_causalda.views.units import Units, number, percent
 
-WIDTH, HEIGHT = 250.0, 176.0
+WIDTH, HEIGHT = 220.0, 168.0
 POINTS = 400
 """The most rows that a pair view draws, and so the most that ever reach the page."""
 MOST_PARENTS = 6
 
-_AREA = Box(46, 18, WIDTH - 10, HEIGHT - 36)
+_AREA = Box(42, 18, WIDTH - 6, HEIGHT - 36)
 _CURVE_ROWS = 400
 _SIZE = FONT_SIZES["tick"]
 
@@ -145,8 +145,8 @@ def _share_curves(scale: LevelScale, xs: Floats, drawn: Floats, joined: bool) ->
             middles = xs + width * (series - (len(shown) - 1) / 2)
             bars = _columns(middles, 0.9 * width, 0 * xs, shares[:, bar])
             shapes.append(Path(f"marks series-{series}", bars))
-        x = _AREA.x(series / len(shown))
-        label = shorten(scale.labels[bar], _AREA.width / len(shown) - 13, _SIZE)
+        x = round(2 + WIDTH * series / len(shown), 1)
+        label = shorten(scale.labels[bar], WIDTH / len(shown) - 14, _SIZE)
         shapes += [
             Path(f"marks series-{series}", disc(x + 4, 4.5, 3.5)),
             Text("tick", label, x + 10, 8),

@@ -55,9 +55,8 @@ class NumberScale:
         inner = present[(present >= self.start) & (present <= self.stop)]
         below = np.count_nonzero(present < self.start) / len(values)
         above = np.count_nonzero(present > self.stop) / len(values)
-        constant = len(inner) > 1 and len(inner) == len(present) and np.ptp(inner) == 0
         masses = []
-        for mass in inner[:1] if constant else self.masses:
+        for mass in self._masses_in(inner, len(present)):
             if (hits := inner == mass).any():
                 masses.append((float(self.place(mass)), float(hits.sum() / len(values))))
                 inner = inner[~hits]
@@ -67,6 +66,15 @@ class NumberScale:
 
     def place(self, values: Floats) -> Floats:
         return (values - self.start) / (self.stop - self.start)
+
+    def _masses_in(self, inner: Floats, total: int) -> Floats:
+        if len(inner) == total > 1 and np.ptp(inner) == 0:
+            return inner[:1]
+        if not len(self.masses) or self.units.column.kind == "count":
+            return self.masses
+        # A shift or a scaling takes a point mass with it.
+        distinct, counts = np.unique(inner, return_counts=True)
+        return np.union1d(self.masses, distinct[counts > 2 * _TALL * total + 2])
 
 
 Scale = LevelScale | NumberScale

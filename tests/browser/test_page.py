@@ -210,4 +210,6 @@ def test_search_zoom_and_pan(notebook):
     assert many.node("x17").bounding_box()["x"] == pytest.approx(box["x"] + 100, abs=1)
     many.settle()
     assert notebook.python("many.interventions") == {}
-    assert many.press("Fit the graph").node("x17").bounding_box()["width"] == pytest.approx(small, abs=2)
+    assert many.press("Fit the graph").node("x17").bounding_box()["width"] == pytest.approx(
+        small, abs=2
+    )

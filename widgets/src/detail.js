@@ -43,6 +43,8 @@ export class DetailView {
   /** @param {import("./dom.js").Panel[]} panels */
   update(panels) {
     this.#live.replaceChildren(...panels.map((panel) => this.#figure(panel)));
+    const count = this.element.querySelectorAll("figure").length;
+    this.element.style.setProperty("--cda-panels", String(count));
   }
 
   /** @param {{sentence: string, panels: import("./dom.js").Panel[]}} learned */

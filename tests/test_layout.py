@@ -1,0 +1,58 @@
+import re
+from itertools import combinations
+from xml.etree import ElementTree
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import pandas_causalda as cda
+from pandas_causalda.graph.layers import arrange, crossings
+from pandas_causalda.graph.layout import lay_out
+from pandas_causalda.plots.canvas import _outline
+
+WIDTH, HEIGHT = 100, 60
+
+
+@given(st.integers(1, 16), st.sampled_from([0, 0.15, 0.5]), st.integers(0, 999))
+def test_cards_never_overlap_and_edges_never_run_through_one(size, density, seed):
+    graph = cda.datasets.random_model(size, density=density, random_state=seed).graph
+    for layout in lay_out(graph.nodes, graph.edges, (WIDTH, HEIGHT)):
+        corners = layout.corners.values()
+        assert all(
+            0 < x < layout.width - WIDTH and 0 < y < layout.height - HEIGHT for x, y in corners
+        )
+        for (x0, y0), (x1, y1) in combinations(corners, 2):
+            assert abs(x0 - x1) > WIDTH or abs(y0 - y1) > HEIGHT
+        for route in layout.routes.values():
+            for curve, _ in _outline(route.line).iter_bezier():
+                for px, py in curve([0.1, 0.3, 0.5, 0.7, 0.9]):
+                    assert not any(
+                        1 < px - x < WIDTH - 1 and 1 < py - y < HEIGHT - 1 for x, y in corners
+                    )
+
+
+def test_an_edge_against_the_order_points_back():
+    across, _ = lay_out(["a", "b"], [("b", "a")], (WIDTH, HEIGHT))
+    tip = float(re.match(r"M([\d.]+)", across.routes["b", "a"].head)[1])
+    assert tip == across.corners["a"][0] + WIDTH
+
+
+def test_alarm_has_few_crossings(data):
+    graph = cda.Graph((data / "bn_alarm" / "graph.txt").read_text())
+    assert crossings(arrange(graph.nodes, graph.edges).layers) <= 10
+
+
+def test_a_graph_displays_as_a_picture_with_its_names_as_text():
+    names = ["<img src=x>", 'a"b', "$x$", "nul\0"]
+    picture = ElementTree.fromstring(
+        cda.Graph([(names[0], name) for name in names[1:]])._repr_svg_()
+    )
+    assert {text.text for text in picture.findall("{*}text")} == {*names[:3], "nul "}
+
+
+def test_a_graph_too_large_to_draw_is_refused():
+    graph = cda.Graph([], nodes=range(501))
+    assert graph._repr_svg_() is None
+    with pytest.raises(cda.GraphError, match="too large to draw"):
+        lay_out(graph.nodes, graph.edges, (WIDTH, HEIGHT))
