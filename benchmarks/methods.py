@@ -32,7 +32,7 @@ def fit_dowhy(train, graph, quality="GOOD"):
     from dowhy import gcm
 
     gcm.config.disable_progress_bars()
-    model = gcm.StructuralCausalModel(graph)
+    model = gcm.StructuralCausalModel(graph.copy())
     gcm.auto.assign_causal_mechanisms(model, train, gcm.auto.AssignmentQuality[quality])
     gcm.fit(model, train)
     return model

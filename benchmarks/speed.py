@@ -1,15 +1,21 @@
-"""Fit and sample beside DoWhy's GCM, then memory, import time and growth with size."""
+"""Fit and sample beside DoWhy and pyAgrum, then memory, import time and growth with size."""
 
 import subprocess
 import sys
 import tracemalloc
 import warnings
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 import pandas_causalda as cda
-from benchmarks.timing import duration, markdown, seconds
+from benchmarks.methods import agrum_structure, fit_agrum, fit_dowhy
+from benchmarks.page import publish
+from benchmarks.suites.base import DATA
+from benchmarks.suites.networks import network
+from benchmarks.timing import duration, machine, markdown, seconds, side_by_side
 
 SAMPLED_ROWS = 200_000
 
@@ -22,24 +28,72 @@ def fresh_fit(df):
 def beside_dowhy():
     from dowhy import gcm
 
-    gcm.config.disable_progress_bars()
+    # Starting its worker processes is no part of a fit.
+    pilot = cda.datasets.random_model(2, density=1).sample(100, random_state=0)
+    fit_dowhy(pilot, pilot.causal.graph.to_networkx())
     for family in ("linear", "sigmoid", "neural_network"):
         df = cda.datasets.random_model(10, family=family, random_state=7).sample(
             2000, random_state=0
         )
-        theirs = gcm.StructuralCausalModel(df.causal.graph.to_networkx())
+        graph = df.causal.graph.to_networkx()
+        models = []
 
-        def their_fit(theirs=theirs, df=df):
-            gcm.auto.assign_causal_mechanisms(theirs, df, override_models=True)
-            gcm.fit(theirs, df)
+        def their_fit(df=df, graph=graph, models=models):
+            models.append(fit_dowhy(df, graph))
 
-        fits = seconds(lambda df=df: fresh_fit(df), 9), seconds(their_fit, 3)
-        samples = (
-            seconds(lambda df=df: df.causal.sample(SAMPLED_ROWS), 9),
-            seconds(lambda theirs=theirs: gcm.draw_samples(theirs, SAMPLED_ROWS), 3),
+        times = side_by_side(partial(fresh_fit, df), their_fit)
+        yield f"Fit 2,000 rows of 10 columns, {family}", "DoWhy", *_faster(*times), "50×"
+        times = side_by_side(
+            partial(df.causal.sample, SAMPLED_ROWS),
+            partial(gcm.draw_samples, models[0], SAMPLED_ROWS),
         )
-        for job, (ours, peer) in (("Fit 2,000 rows", fits), ("Sample 200,000 rows", samples)):
-            yield f"{job}, {family}", duration(ours), duration(peer), f"{peer / ours:.1f}×"
+        yield f"Sample 200,000 rows, {family}", "DoWhy", *_faster(*times), "15×"
+
+
+def beside_agrum():
+    import pyagrum as gum
+
+    gum.setNumberOfThreads(1)  # its quickest setting on tables of this size
+    for name in ("child", "insurance"):
+        graph, simulate = network(name)
+        table = simulate(2000, {}, np.random.default_rng(0)).astype(str)
+        df, structure = table.causal.attach(graph), agrum_structure(table, graph)
+        theirs = fit_agrum(table, structure)
+        ours, peer = side_by_side(partial(fresh_fit, df), partial(fit_agrum, table, structure))
+        cells = duration(ours), duration(peer), f"{ours / peer:.1f} times its time"
+        yield f"Fit 2,000 rows of `{name}`", "pyAgrum", *cells, "at most 3 times"
+        times = side_by_side(
+            partial(df.causal.sample, SAMPLED_ROWS),
+            partial(gum.generateSample, theirs, SAMPLED_ROWS, with_labels=True),
+        )
+        yield f"Sample 200,000 rows of `{name}`", "pyAgrum", *_faster(*times), "25×"
+
+
+def _faster(ours, peer):
+    return duration(ours), duration(peer), f"{peer / ours:.1f}×"
+
+
+def peak_bytes(work):
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def tenfold():
+    world = cda.datasets.random_model(10, family="sigmoid", random_state=3)
+    sizes = (1000, 10_000, 100_000, 1_000_000)
+    tables = [world.sample(rows, random_state=0) for rows in sizes]
+    jobs = {
+        "`fit()`": [partial(fresh_fit, table) for table in tables],
+        "`sample(n)`": [partial(tables[0].causal.sample, rows) for rows in sizes],
+    }
+    for name, works in jobs.items():
+        works[0]()
+        for figure, measure in (("time", partial(seconds, repeats=3)), ("memory", peak_bytes)):
+            steps = pairwise(map(measure, works))
+            yield f"{name}, {figure}", *(f"{more / less:.1f}" for less, more in steps)
 
 
 def footprint():
@@ -47,13 +101,15 @@ def footprint():
         ("10 numbers", cda.datasets.random_model(10).sample(2000, random_state=0)),
         ("cows()", cda.datasets.cows()),
     ):
-        df.causal.fit()
-        tracemalloc.start()
-        rows = df.causal.sample(1_000_000)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        ratio = peak / rows.memory_usage(deep=True).sum()
-        yield f"Peak memory over the result's size, a million rows of {name}", f"{ratio:.2f}"
+        size = df.causal.sample(1_000_000).memory_usage(deep=True).sum()
+        ratio = peak_bytes(partial(df.causal.sample, 1_000_000)) / size
+        yield f"Peak memory over the result's size, a million rows of {name}", f"{ratio:.2f}", "3"
+        columns = {label: own.array for label, own in df.causal.sample(10).items()}
+        ours, plain = side_by_side(
+            partial(df.causal.sample, 10), partial(pd.DataFrame, columns), 99
+        )
+        job = f"`sample(10)` of {name} ({duration(ours)}) over building that DataFrame"
+        yield job, f"{ours / plain:.1f}", "little above 1"
 
     def importing(module):
         return seconds(
@@ -62,7 +118,7 @@ def footprint():
 
     # Alternating evens out whatever else the machine does.
     ratios = [importing("pandas_causalda") / importing("pandas") for _ in range(11)]
-    yield "Import time over that of pandas", f"{np.median(ratios):.2f}"
+    yield "Import time over that of pandas", f"{np.median(ratios):.2f}", "1.3"
 
 
 def shapes():
@@ -99,17 +155,18 @@ def growth():
 def main():
     warnings.simplefilter("ignore")
     cda.set_progress(False)
-    print(markdown(("10 columns", "pandas_causalda", "DoWhy", "Ratio"), beside_dowhy()), end="\n\n")
-    print(markdown(("Footprint", "Ratio"), footprint()), end="\n\n")
-    header = (
-        "Frame",
-        "`fit()`",
-        "`sample(10)`",
-        "`sample(200_000)`",
-        "`do(...)`",
-        "`augment(1000)`",
+    peers = [*beside_dowhy(), *(beside_agrum() if DATA.exists() else ())]
+    verbs = ("`fit()`", "`sample(10)`", "`sample(200_000)`", "`do(...)`", "`augment(1000)`")
+    steps = ("1,000 to 10,000 rows", "to 100,000", "to a million")
+    tables = (
+        machine("numpy", "pandas", "dowhy", "pyagrum"),
+        markdown(("Job", "Peer", "Ours", "Theirs", "Result", "Goal"), peers),
+        markdown(("Frame", *verbs), growth()),
+        markdown(("Factor for ten times the rows (goal: at most 12)", *steps), tenfold()),
+        markdown(("Footprint", "Ratio", "Goal"), footprint()),
     )
-    print(markdown(header, growth()))
+    print(text := "\n\n".join(tables))
+    publish("speed", text)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,13 @@
 """Timing and tables, shared by the benchmarks."""
 
+import platform
 import statistics
 import time
 from collections.abc import Callable, Iterable, Sequence
+from importlib.metadata import version
+
+_PATIENCE = 4
+"""No new round starts after this many seconds."""
 
 
 def seconds(work: Callable[[], object], repeats: int = 5) -> float:
@@ -13,6 +18,24 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
         work()
         times.append(time.perf_counter() - start)
     return statistics.median(times)
+
+
+def side_by_side(
+    ours: Callable[[], object], theirs: Callable[[], object], rounds: int = 9
+) -> tuple[float, float]:
+    """Median times. Taking turns evens out whatever else the machine does."""
+    times, start = [], time.perf_counter()
+    while len(times) < rounds and time.perf_counter() < start + _PATIENCE:
+        times.append((seconds(ours, 3), seconds(theirs, 1)))
+    return statistics.median(own for own, _ in times), statistics.median(own for _, own in times)
+
+
+def machine(*packages: str) -> str:
+    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    from pandas_causalda.model.workers import cores
+
+    system = f"{platform.machine()} cores, {platform.system()}"
+    return f"Measured on {cores()} {system}, Python {platform.python_version()}, {versions}."
 
 
 def duration(elapsed: float) -> str:

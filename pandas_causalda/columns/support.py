@@ -1,6 +1,6 @@
 """The values that a column may take: bounds, grid, point masses and repeated values."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -90,6 +90,17 @@ class Support:
         for mass in self.masses:
             reach = np.minimum(reach, np.abs(values - mass) / 2)
         return np.minimum(below, values - reach), np.maximum(above, values + reach)
+
+    def opened(self) -> "Support":
+        """Without the walls that stand only because the counts end abruptly."""
+        floor, ceiling = (
+            end if self.few_valued or end in self.masses else _inside(limit, extreme, self.grid)
+            for end, limit, extreme in zip(
+                (self.floor, self.ceiling), self.limits, (self.low, self.high), strict=True
+            )
+        )
+        same = (floor, ceiling) == (self.floor, self.ceiling)
+        return self if same else replace(self, floor=floor, ceiling=ceiling)
 
     def _borders(self) -> Floats:
         return self.atoms[:-1] / 2 + self.atoms[1:] / 2
@@ -188,5 +199,7 @@ def _masses(distinct: Floats, counts: Ints) -> Floats:
     padded = np.pad(counts, 2)
     neighbours = np.max([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]], axis=0)
     common = counts >= max(3, 0.02 * counts.sum())
+    # One heap among many, as on round numbers, is no state of its own.
+    common[1:-1] &= counts[1:-1] >= 3 * np.sort(counts)[-MAX_MASSES - 1 :][0]
     heaped = np.flatnonzero(common & (counts >= 2 * neighbours + 3 * np.sqrt(neighbours)))
     return np.sort(distinct[heaped[np.argsort(-counts[heaped], kind="stable")[:MAX_MASSES]]])

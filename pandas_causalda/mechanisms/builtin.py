@@ -7,6 +7,8 @@ import numpy as np
 from pandas_causalda._types import Floats, Ints
 from pandas_causalda.columns import Column
 from pandas_causalda.mechanisms.classes import Classes
+from pandas_causalda.mechanisms.donors import with_donors
+from pandas_causalda.mechanisms.heaps import with_heaps
 from pandas_causalda.mechanisms.hurdle import Hurdle, body_range
 from pandas_causalda.mechanisms.logistic import fit_logistic
 from pandas_causalda.mechanisms.ordinal import fit_ordinal
@@ -27,7 +29,8 @@ from pandas_causalda.mechanisms.trial import SelfScoring, Trial
 
 MOST_CLASSES = 64
 MOST_ROWS = 200_000
-"""Regressions learn from a fixed random subset of longer tables."""
+"""Mechanisms learn from a fixed random subset of longer tables."""
+_MOST_SMOOTHED_ROWS = 40_000
 _WORK = 200_000_000
 """With many parents the subset shrinks, down to `_FEWEST_ROWS`, to bound rows × features²."""
 _FEWEST_ROWS = 5000
@@ -47,7 +50,8 @@ class Smooth(SelfScoring):
         if not parents.columns or values.min() == values.max():
             return fit_marginal(values, column)
         if not column.support.few_valued:
-            return self._numbers(*_affordable(parents, values), column)
+            parents, values = _affordable(parents, values)
+            return self._lent(self._numbers(parents, values, column), parents, column)
         n_outcomes = len(np.unique(values))
         if n_outcomes > MOST_CLASSES and self.signs:
             return fit_regression(self._design(parents), values, column)
@@ -55,7 +59,14 @@ class Smooth(SelfScoring):
             return fit_table(parents, values, every_parent=False)
         if column.kind in ("categorical", "binary"):
             return self._classes(*_subset(parents, values, MOST_ROWS))
-        return self._ordered(*_affordable(parents, values), column, n_outcomes)
+        parents, values = _affordable(parents, values)
+        return self._lent(self._ordered(parents, values, column, n_outcomes), parents, column)
+
+    def _lent(
+        self, trial: Trial[FittedMechanism], parents: Parents, column: Column
+    ) -> Trial[FittedMechanism]:
+        plain = self.shape != "pairs" or self.signs or column.n_levels
+        return trial if plain else with_donors(trial, parents, column)
 
     def _design(self, parents: Parents) -> Design:
         return Design(parents, self.shape, self.signs)
@@ -82,6 +93,7 @@ class Smooth(SelfScoring):
             trials.append(regression := fit_regression(design, values, column))
             if regression.fitted.exact:
                 return regression
+            trials[0] = with_heaps(regression, parents, column.support)
         trials.append(fit_ordinal(design, values, column))
         cheap = n_outcomes <= _FEW_CLASSES or fits_in_table(parents, n_outcomes)
         if cheap and self.shape != "linear" and n_outcomes > 2 and not self.signs:
@@ -95,8 +107,11 @@ class Smooth(SelfScoring):
         if self.signs:  # only a mass at one end can lose its rows in one direction
             masses = masses[np.isin(masses, (values.min(), values.max()))][:1]
         in_body = ~np.isin(values, masses)
-        if self.shape == "linear" or in_body.all():
+        if self.shape == "linear":
             return fit_regression(self._design(parents), values, column)
+        if in_body.all():
+            smooth = fit_regression(self._design(parents), values, column)
+            return with_heaps(smooth, parents, column.support)
         if not in_body.any():
             return self._classes(parents, values)
         side = -1 if masses[0] == values.min() else 1
@@ -109,7 +124,9 @@ class Smooth(SelfScoring):
         means[in_body] = body.means
         shares = gate.fitted.probabilities(parents)
         means = shares[0] * means + masses @ shares[1:]
-        return Trial(Hurdle(masses, gate.fitted, body.fitted, limits), chances, means, values)
+        support = replace(column.support, floor=limits[0], ceiling=limits[1])
+        heaped = with_heaps(body, parents.take(in_body), support).fitted
+        return Trial(Hurdle(masses, gate.fitted, heaped, limits), chances, means, values)
 
 
 @dataclass(frozen=True)
@@ -147,7 +164,9 @@ def _affordable(parents: Parents, values: Floats) -> tuple[Parents, Floats]:
     sizes = [column.n_levels or 16 for column in parents.columns]
     if max(sizes) > WIDE_LEVELS:  # each level needs its own rows
         return _subset(parents, values, MOST_ROWS)
-    return _subset(parents, values, min(max(_WORK // sum(sizes) ** 2, _FEWEST_ROWS), MOST_ROWS))
+    return _subset(
+        parents, values, min(max(_WORK // sum(sizes) ** 2, _FEWEST_ROWS), _MOST_SMOOTHED_ROWS)
+    )
 
 
 def _subset(parents: Parents, values: Floats, size: int) -> tuple[Parents, Floats]:

@@ -7,8 +7,7 @@ import numpy as np
 from pandas_causalda._types import Floats
 from pandas_causalda.columns import Support
 from pandas_causalda.mechanisms.classes import Classes
-from pandas_causalda.mechanisms.protocol import Parents
-from pandas_causalda.mechanisms.regression import Regression
+from pandas_causalda.mechanisms.protocol import FittedMechanism, Parents
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,13 +15,13 @@ class Hurdle:
     masses: Floats
     gate: Classes
     """Outcome 0 is the body, and outcome k the k-th mass."""
-    body: Regression
+    body: FittedMechanism
     body_range: tuple[float, float]
 
     @property
     def description(self) -> str:
         count = "a point mass" if len(self.masses) == 1 else f"{len(self.masses)} point masses"
-        return f"{count}, else {self.body.description}"
+        return f"{count}, else {getattr(self.body, 'description', '')}"
 
     def evaluate(self, parents: Parents, noise: Floats) -> Floats:
         in_body, *at_masses = self.gate.probabilities(parents)

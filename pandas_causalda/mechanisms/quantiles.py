@@ -7,7 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 from pandas_causalda._types import Floats
-from pandas_causalda.columns import Column
+from pandas_causalda.columns import Column, Support
+from pandas_causalda.mechanisms.heaps import knot_ranks, popularity, repeats
 from pandas_causalda.mechanisms.protocol import Parents
 from pandas_causalda.mechanisms.trial import Trial
 
@@ -63,6 +64,9 @@ def fit_marginal(values: Floats, column: Column) -> Trial[Marginal]:
     if column.support.few_valued or ordered[0] == ordered[-1]:
         name = "constant" if ordered[0] == ordered[-1] else "observed frequencies"
         fitted = Marginal(Quantiles(ordered, np.zeros(len(ordered))), name)
+    elif column.support.grid and repeats(values[~np.isin(values, column.support.masses)]):
+        cells = _smoothed(ordered, column.support)
+        fitted = Marginal(Quantiles(cells, np.zeros(len(cells))), "observed distribution")
     else:
         if len(ordered) > MOST_CELLS:
             ranks = (np.arange(MOST_CELLS) + 0.5) * (len(ordered) / MOST_CELLS)
@@ -74,6 +78,22 @@ def fit_marginal(values: Floats, column: Column) -> Trial[Marginal]:
         quantiles = Quantiles(ordered - lone * halves[:-1], lone * (halves[:-1] + halves[1:]))
         fitted = Marginal(quantiles, "observed distribution")
     return Trial.unscored(fitted)
+
+
+def _smoothed(ordered: Floats, support: Support) -> Floats:
+    """Equally likely values, with real heaps kept and chance ones evened out."""
+    at_mass = np.isin(ordered, support.masses)
+    body = ordered[~at_mass]
+    distinct, counts = np.unique(body, return_counts=True)
+    ranks = len(body) * knot_ranks(int(2 * len(body) ** 0.45))
+    knots = np.interp(ranks, np.cumsum(counts) - counts / 2, distinct)
+    atoms, shares, _ = popularity(body, knots, support)
+    shares[np.isin(atoms, support.masses)] = 0
+    size = min(16 * len(ordered), MOST_CELLS)
+    masses = round(size * at_mass.mean())
+    evenly = (np.arange(size - masses) + 0.5) / (size - masses) * shares.sum()
+    kept = ordered[at_mass][np.arange(masses) * at_mass.sum() // max(masses, 1)]
+    return np.sort(np.hstack([atoms[np.searchsorted(np.cumsum(shares), evenly)], kept]))
 
 
 def residual_quantiles(residuals: Floats) -> Quantiles:

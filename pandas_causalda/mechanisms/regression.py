@@ -14,6 +14,8 @@ from pandas_causalda.mechanisms.trial import Trial, covered
 TIE = 3.0
 """The held-out log-likelihood that a less simple model must gain to be chosen."""
 _ROWS_FOR_SPREAD = 30
+_GIVE = 0.2
+"""How far a bent scale's tail reaches past the data. Wider tails feed on each other along paths."""
 
 
 @dataclass(frozen=True)
@@ -25,23 +27,28 @@ class Link:
     mean: float = 0.0
     deviation: float = 1.0
     top: float = np.inf
-    """Above this log, far past the data, values rise linearly and no longer exponentially."""
+    """The largest value seen, with the offset. Above it, values rise only slowly."""
 
     def forward(self, values: Floats) -> Floats:
         if self.name != "plain":
             shifted = np.maximum(values + self.offset, 1e-300)
+            if (high := shifted > self.top).any():
+                excess = np.minimum((shifted[high] / self.top - 1) / _GIVE, 300)
+                shifted[high] = self.top * (1 + _GIVE * np.expm1(excess))
             bent = np.sqrt(shifted) if self.name == "square root" else np.log(shifted)
-            if self.top < np.inf:
-                bent = np.where(bent > self.top, self.top - 1 + shifted / np.exp(self.top), bent)
             values = np.where(values < -self.offset, -np.inf, bent)
         return (values - self.mean) / self.deviation
 
     def backward(self, scores: Floats) -> Floats:
         bent = scores * self.deviation + self.mean
-        if self.name == "log":
-            inner = np.minimum(bent, self.top)
-            return np.exp(inner) * (1 + bent - inner) - self.offset
-        return np.maximum(bent, 0) ** 2 - self.offset if self.name == "square root" else bent
+        if self.name == "plain":
+            return bent
+        shifted = np.exp(np.minimum(bent, 400)) if self.name == "log" else np.maximum(bent, 0) ** 2
+        if (high := shifted > self.top).any():
+            shifted[high] = self.top * (
+                1 + _GIVE * np.log1p((shifted[high] / self.top - 1) / _GIVE)
+            )
+        return shifted - self.offset
 
     def log_slope(self, values: Floats) -> float:
         """The log Jacobian of `forward`, summed over the values."""
@@ -69,6 +76,8 @@ class Regression:
     log_scale: Predictor | None = None
     log_scale_range: tuple[float, float] = (0.0, 0.0)
     exact: bool = False
+    highest: float = np.inf
+    """The highest location among the training rows."""
 
     @property
     def description(self) -> str:
@@ -105,7 +114,10 @@ class Regression:
             # Beyond the data, a trend goes on straight in the column's own units.
             rise = np.maximum(self.location.beyond(parents.values, location), 0)
             location -= rise
-            growth = self.link.growth(location, rise)
+            # Unseen combinations of seen values are a weaker guide.
+            corner = np.maximum(location - self.highest, 0)
+            location -= corner
+            growth = self.link.growth(location, rise) * self.link.growth(location, np.log1p(corner))
         if self.log_scale is None:
             return location, 1.0, growth
         log_scale = self.log_scale(parents.values, parents.n_rows)
@@ -126,7 +138,7 @@ def fit_regression(design: Design, values: Floats, column: Column) -> Trial[Regr
 
 def _standardised(link: Link, values: Floats) -> Link:
     bent = link.forward(values)
-    top = float(bent.max()) + 0.2 if link.name == "log" else np.inf
+    top = np.inf if link.name == "plain" else float(values.max()) + link.offset
     return replace(link, mean=float(bent.mean()), deviation=float(bent.std()) or 1.0, top=top)
 
 
@@ -158,6 +170,8 @@ def _fit_on(
     leverages = location.leverages()
     residuals = _residuals(location, leverages, scores)
     exact = bool(np.abs(residuals).max() < 1e-6 and len(scores) > location.freedom + 2)
+    # Enough curves and pairs pass through any few distinct rows.
+    exact = exact and len(np.unique(scores)) > 2 * location.freedom - 1
     scale = held_out_scale = np.ones(len(scores))
     spread = None if exact else _fit_spread(design, residuals)
     log_scale, log_range = None, (0.0, 0.0)
@@ -170,14 +184,20 @@ def _fit_on(
         residuals = _residuals(location, leverages, scores)
         # On a bent scale, a spread that kept growing would throw values far out.
         top = (
-            spread.fitted.max() + 0.7 if link.name == "plain" else np.quantile(spread.fitted, 0.97)
+            spread.fitted.max() + 0.2 if link.name == "plain" else np.quantile(spread.fitted, 0.97)
         )
-        log_range = float(spread.fitted.min()) - 0.3, float(top)
+        # Nor may the widest spread and the rarest noise together dwarf every residual.
+        rare = np.quantile(np.abs(residuals) / np.exp(spread.fitted), 0.99)
+        top = min(top, np.log(1.5 * np.abs(residuals).max() / (rare + 1e-300)))
+        log_range = float(min(spread.fitted.min() - 0.3, top)), float(top)
         log_scale, scale = spread.predictor(), np.exp(spread.fitted.clip(*log_range))
         held_out_scale = np.exp(spread.held_out(spread.leverages()).clip(*log_range))
     noise = residual_quantiles(residuals / scale * (not exact))
     predictor = location.predictor(location.intercepts[0])
-    fitted = Regression(link, predictor, noise, log_scale, log_range, exact)
+    if link.name == "log":  # which multiplies the parents' effects already
+        predictor = replace(predictor, confined=frozenset(range(len(design.axes))))
+    highest = float(location.fitted.max() + location.intercepts[0])
+    fitted = Regression(link, predictor, noise, log_scale, log_range, exact, highest)
 
     held_out = location.held_out(leverages) + location.intercepts[0]
     below, above = (

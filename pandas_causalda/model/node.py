@@ -1,5 +1,6 @@
 """One fitted node: its column, its mechanism and its gaps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -10,14 +11,17 @@ from pandas_causalda._types import Floats, Mask, Name
 from pandas_causalda.columns import Column
 from pandas_causalda.interventions.conditions import Condition
 from pandas_causalda.mechanisms import FittedMechanism, Parents
-from pandas_causalda.mechanisms.builtin import Smooth
+from pandas_causalda.mechanisms.builtin import PlainTable, Smooth
+from pandas_causalda.mechanisms.classes import Classes
 from pandas_causalda.mechanisms.relations import Relations
 from pandas_causalda.mechanisms.smoothing import Signs
-from pandas_causalda.mechanisms.trial import SelfScoring
+from pandas_causalda.mechanisms.trial import SelfScoring, Trial
 from pandas_causalda.model.gaps import Absence, Unrecorded
 from pandas_causalda.model.review import review_directions, weaknesses
 
 IMPOSSIBLE = 1e-12
+_STEERED = 0.8
+_EXPECTED_CROSSINGS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,7 @@ class Node:
     gap_share: float = 0.0
     relations: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    built_in: bool = False
 
     @property
     def name(self) -> Name:
@@ -43,6 +48,8 @@ class Node:
     def draw(self, parents: Parents, noise: Floats) -> Floats:
         """Valid values, one for each row."""
         values = np.asarray(self.mechanism.evaluate(parents, noise), dtype=float)
+        if isinstance(self.mechanism, Classes):  # it gives observed values only
+            return values
         if values.shape != noise.shape or not np.isfinite(values.sum()):
             raise ValueError(
                 f"The mechanism of {self.name!r} ({self.description}) must give one value per "
@@ -115,6 +122,8 @@ def fit_node(
         error.add_note(f"This happened while fitting the mechanism of {column.name!r}.")
         raise
     quality = trial.quality(column) if parents.columns else np.nan
+    if mechanism.keeps_relations and quality > _STEERED:
+        trial, column = _without_false_walls(trial, fit, parents, values, column)
     return Node(
         column,
         parents.columns,
@@ -123,4 +132,24 @@ def fit_node(
         absence,
         relations=(*relations.describe(column, parents.columns), *stated),
         notes=(*doubts, *weaknesses(trial, quality, parents)),
+        built_in=isinstance(mechanism, Smooth | PlainTable),
     )
+
+
+def _without_false_walls(
+    trial: Trial[FittedMechanism],
+    fit: Callable[[Parents, Floats, Column], Trial[FittedMechanism]],
+    parents: Parents,
+    values: Floats,
+    column: Column,
+) -> tuple[Trial[FittedMechanism], Column]:
+    """A column may end abruptly only because its parents do. Its trend must then go on."""
+    if (support := column.support.opened()) is column.support:
+        return trial, column
+    opened = fit(parents, values, freed := replace(column, support=support))
+    below, above = support.cell(np.array([support.low, support.high]))
+    under, within = (
+        opened.fitted.recover(parents, np.full(len(values), end)) for end in (below[0], above[1])
+    )
+    crossings = max(under.sum(), (1 - within).sum())
+    return (opened, freed) if crossings < _EXPECTED_CROSSINGS else (trial, column)

@@ -3,7 +3,7 @@
 Any such function is two small tables, so evaluating a curve costs the same as a line.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from pandas_causalda.columns import Column
 INNER_CELLS = 48
 _TAIL_CELLS = 6
 """Tails continue the slope over this many outer cells, which is steadier than the last one."""
+_TAIL_VALUES = 10
 
 
 class Place(NamedTuple):
@@ -82,6 +83,7 @@ class NumberAxis:
     pivot: float = 0.0
     stretch: float = 0.0
     """If set, inner cells are even in ``arcsinh((value - pivot) / stretch)``, for skewed data."""
+    tails: tuple[int, int] = (_TAIL_CELLS, _TAIL_CELLS)
 
     n_cells = INNER_CELLS + 3
 
@@ -110,8 +112,8 @@ class NumberAxis:
         knots = self.standardise(self._borders())
         ramp = [np.linspace(-2, 2, INNER_CELLS + 1)] if self.stretch else []
         values = np.column_stack([knots, *ramp, _waves()[:, :waves]])
-        first = np.r_[0, :INNER_CELLS, INNER_CELLS - _TAIL_CELLS]
-        second = np.r_[_TAIL_CELLS, 1 : INNER_CELLS + 1, INNER_CELLS]
+        first = np.r_[0, :INNER_CELLS, INNER_CELLS - self.tails[1]]
+        second = np.r_[self.tails[0], 1 : INNER_CELLS + 1, INNER_CELLS]
         run = np.maximum(knots[second] - knots[first], 1e-300)
         slopes = (values[second] - values[first]) / run[:, None]
         anchor = np.r_[0, :INNER_CELLS, INNER_CELLS]
@@ -129,6 +131,14 @@ class NumberAxis:
         start, stop = self._warp(np.array([self.low, self.high]))
         warped: Floats = np.linspace(start, stop, INNER_CELLS + 1)
         return np.sinh(warped) * self.stretch + self.pivot if self.stretch else warped
+
+    def levelled(self, basis: Basis) -> Basis:
+        """The same functions, all but the first of them flat beyond the data."""
+        heights, slopes = basis.heights.copy(), basis.slopes.copy()
+        tails, ends = [0, INNER_CELLS + 1], self.standardise(np.array([[self.low], [self.high]]))
+        heights[tails, 1:] += slopes[tails, 1:] * ends
+        slopes[tails, 1:] = 0
+        return Basis(heights, slopes)
 
     def absence(self) -> Basis:
         return LevelAxis(self.n_cells).indicators(np.array([-1]))
@@ -160,7 +170,11 @@ def axis_for(column: Column, values: Floats) -> tuple[Axis, int]:
         pivot, stretch = median, upper - lower
     present = values[~gaps]
     axis = NumberAxis(low, high, present.mean(), present.std(), has_absent, pivot, stretch)
-    return axis, len(distinct)
+    # A lone far value must not set the slope beyond it.
+    backing = min(max(len(distinct) // 10, 2), _TAIL_VALUES, len(distinct) - 1)
+    first, last = axis.locate(distinct[[backing, -1 - backing]]).cells
+    lengths = np.clip([first, INNER_CELLS + 1 - last], _TAIL_CELLS, INNER_CELLS).tolist()
+    return replace(axis, tails=(lengths[0], lengths[1])), len(distinct)
 
 
 @cache

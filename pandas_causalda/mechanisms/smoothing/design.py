@@ -82,6 +82,15 @@ class Design:
         plain.terms = [term for term in self.terms if term.parents[0] not in self.signs]
         return plain
 
+    @property
+    def confined(self) -> frozenset[int]:
+        """The parents whose pairs must not go on beyond the data.
+
+        There, a pair could turn a stated direction; and in a long tail, it rests on a few rows.
+        """
+        skewed = (i for i, axis in enumerate(self.axes) if getattr(axis, "stretch", 0))
+        return frozenset([*self.signs, *skewed])
+
     def features(self, terms: list[Term]) -> Floats:
         return np.hstack([np.empty((self.n_rows, 0)), *(term.features for term in terms)])
 
@@ -190,7 +199,8 @@ class Design:
         straight = 2 if axis.stretch else 1
         self._add("curve", index, basis.part(slice(1, straight)))
         self._add("curve", index, basis.part(slice(straight, None)))
-        coarse = basis.part(slice(4))
+        # Products of curves are known least at the edges, so only those of lines go on.
+        coarse = axis.levelled(basis.part(slice(4)))
         values = coarse.at(self.places[index])
         sizes = np.array([1, 0.7, 0.4, 0.25])[: coarse.size] / (values.std(axis=0) + 1e-9)
         centred = Basis((coarse.heights - values.mean(axis=0)) * sizes, coarse.slopes * sizes)

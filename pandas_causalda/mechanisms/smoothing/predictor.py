@@ -22,8 +22,8 @@ class Predictor:
     """Per cell, the height and the slope."""
     surfaces: dict[tuple[int, ...], Floats]
     """Per pair of cells, the factors of 1, of the second offset, of the first, and of both."""
-    signed: frozenset[int] = frozenset()
-    """Surfaces with these parents go flat beyond the data, where they would turn a trend."""
+    confined: frozenset[int] = frozenset()
+    """Surfaces with these parents go flat beyond the data."""
 
     @property
     def shape(self) -> str:
@@ -55,7 +55,7 @@ class Predictor:
                 total += slopes.take(cells, mode="clip") * offsets
         for pair, tables in self.surfaces.items():
             first, second = (places[index] for index in pair)
-            if not self.signed.isdisjoint(pair):
+            if not self.confined.isdisjoint(pair):
                 first, second = (self.axes[i].locate(self.axes[i].clip(values[i])) for i in pair)
             cells = first.cells * self.axes[pair[1]].n_cells + second.cells
             one, by_second, by_first, by_both = tables.take(cells, axis=1, mode="clip")

@@ -16,6 +16,8 @@ from pandas_causalda.progress import pulse
 _GROWTH_ROUNDS = 3
 _BACKFITS = 15
 _HALVINGS = 40
+_CHUNK_ROWS = 1024
+"""Temporaries of this many rows stay in the processor's cache."""
 
 
 @dataclass
@@ -70,8 +72,11 @@ class Smoother:
     def leverages(self) -> Floats:
         """Per row, how far its own value pulls its fit, from 0 to 1."""
         weight = self._expansion.weight
-        centred = self._features - weight @ self._features / weight.sum()
-        reach = np.einsum("ij,ij->i", centred @ self._ridge.covariance, centred) + 1 / weight.sum()
+        centre = weight @ self._features / weight.sum()
+        reach = np.full(len(weight), 1 / weight.sum())
+        for rows in self._chunks():
+            centred = self._features[rows] - centre
+            reach[rows] += np.einsum("ij,ij->i", centred @ self._ridge.covariance, centred)
         for wide in self._wide:
             reach += 1 / wide.precisions[self.design.places[wide.index].cells]
         return np.asarray((reach * weight).clip(0, 0.98))
@@ -84,7 +89,10 @@ class Smoother:
     def predictor(self, intercept: float = 0.0) -> Predictor:
         wide = {parent.index: parent.effects for parent in self._wide}
         whole = compile_predictor(self.design.axes, self._terms, self._weights, wide, intercept)
-        return replace(whole, signed=frozenset(self.design.signs))
+        return replace(whole, confined=self.design.confined)
+
+    def _chunks(self) -> list[slice]:
+        return [slice(at, at + _CHUNK_ROWS) for at in range(0, self.design.n_rows, _CHUNK_ROWS)]
 
     def _add(self, terms: list[Term]) -> None:
         self._terms = self._terms + terms
@@ -150,8 +158,10 @@ class Smoother:
         if not self.likelihood.known_noise:
             total = float(on_rows @ (on_rows / weight) - on_intercepts @ inverse @ on_intercepts)
             total += sum(float(wide.effects @ wide.effects) / wide.variance for wide in self._wide)
-        scaled = self._features * np.sqrt(weight)[:, None]
-        gram = scaled.T @ scaled - cross @ inverse @ cross.T
+        gram = -cross @ inverse @ cross.T
+        for rows in self._chunks():
+            scaled = self._features[rows] * np.sqrt(weight[rows, None])
+            gram += scaled.T @ scaled
         term_of = np.repeat(np.arange(len(self._terms)), [t.features.shape[1] for t in self._terms])
         prices = np.array([term.price for term in self._terms])
         ridge = Ridge(gram, moment, total, len(score), term_of, prices, self._variances)
