@@ -53,9 +53,37 @@ WITHOUT_RELATION = {
 }
 
 
-def chance_relations(tables=TABLES, sizes=SIZES):
-    """Per process and size, in how many tables a relation is imposed. None is true."""
-    for name, process in WITHOUT_RELATION.items():
+def _multiple(rng, n):
+    x = rng.lognormal(size=n)
+    return x, 1.19 * x
+
+
+def _successes(rng, n):
+    x = rng.poisson(6, n)
+    return x, rng.binomial(x, 0.4)
+
+
+def _later(rng, n):
+    x = rng.uniform(0, 100, n)
+    return x, x + rng.gamma(2, 3, n)
+
+
+def _fee(rng, n):
+    plan = rng.choice(["free", "plus", "pro"], n)
+    return plan, rng.lognormal(size=n) * (plan != "free")
+
+
+WITH_RELATION = {
+    "1.19 times its parent": _multiple,
+    "The successes among its parent's trials": _successes,
+    "Its parent plus a positive wait": _later,
+    "Zero in all rows of one level": _fee,
+}
+
+
+def relations_imposed(processes, tables=TABLES, sizes=SIZES):
+    """Per process and size, in how many tables a relation is imposed."""
+    for name, process in processes.items():
         for n in sizes:
             imposed = 0
             for seed in range(tables):
@@ -100,9 +128,10 @@ def monotone_errors(tables=TABLES):
 def main():
     warnings.simplefilter("ignore")
     shares = {}
-    for name, _, imposed in chance_relations():
-        shares.setdefault(name, []).append(f"{imposed / TABLES:.1%}")
-    header = ("The column is", *(f"{n} rows" for n in SIZES))
+    for truth, processes in (("no", WITHOUT_RELATION), ("yes", WITH_RELATION)):
+        for name, _, imposed in relations_imposed(processes):
+            shares.setdefault(name, [truth]).append(f"{imposed / TABLES:.1%}")
+    header = ("The column is", "True relation", *(f"{n} rows" for n in SIZES))
     chance = markdown(header, ((name, *own) for name, own in shares.items()))
     rows = ((name, f"{a:.3f}", f"{b:.3f}", f"{b / a:.2f}") for name, a, b in monotone_errors())
     monotone = markdown(("Effect", "Without", "With the direction", "Ratio"), rows)

@@ -1,5 +1,6 @@
 """Timing and tables, shared by the benchmarks."""
 
+import os
 import platform
 import statistics
 import time
@@ -32,10 +33,8 @@ def side_by_side(
 
 def machine(*packages: str) -> str:
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
-    from pandas_causalda.model.workers import cores
-
     system = f"{platform.machine()} cores, {platform.system()}"
-    return f"Measured on {cores()} {system}, Python {platform.python_version()}, {versions}."
+    return f"Measured on {os.cpu_count()} {system}, Python {platform.python_version()}, {versions}."
 
 
 def duration(elapsed: float) -> str:

@@ -11,7 +11,6 @@ from benchmarks.methods import ours
 from benchmarks.peers import stored
 from benchmarks.suites import SUITES
 from pandas_causalda.mechanisms import Parents
-from pandas_causalda.model import workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_causalda.ExtrapolationWarning")
 
@@ -101,14 +100,6 @@ def test_heavy_tails_do_not_feed_on_each_other(data, name):
     table = pd.read_csv(data / name / "data.csv").dropna().sample(800, random_state=3)
     rows = table.causal.attach(list(combinations(table, 2))).causal.sample(20_000, random_state=0)
     assert (rows.std() < 1.7 * table.std()).all()
-
-
-def test_threads_change_no_row(weeks, monkeypatch):
-    def rows(cores):
-        monkeypatch.setattr(workers, "cores", lambda: cores)
-        return weeks.causal.sample(140_000, do={"tv": cda.Cut()}, random_state=0)
-
-    pd.testing.assert_frame_equal(rows(1), rows(3))
 
 
 def test_the_simulated_worlds_stay_well_ahead_of_the_stored_peers():

@@ -163,9 +163,12 @@ def test_nothing_is_bought_without_an_offer(rng):
 
 
 def test_chance_is_rarely_taken_for_a_relation():
-    from benchmarks.knowledge import chance_relations
+    from benchmarks.knowledge import WITHOUT_RELATION, relations_imposed
 
-    counts = [imposed for _, _, imposed in chance_relations(tables=25, sizes=(8, 20, 100))]
+    counts = [
+        imposed
+        for _, _, imposed in relations_imposed(WITHOUT_RELATION, tables=25, sizes=(8, 20, 100))
+    ]
     assert sum(counts) <= 0.01 * 25 * len(counts)
 
 

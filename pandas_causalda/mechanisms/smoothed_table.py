@@ -51,7 +51,8 @@ def fit_smoothed_table(parents: Parents, values: Floats) -> Trial[SmoothedTable]
         totals[cell] - 1 + _PRIOR_ROWS[:, None]
     )
     scores = np.log(held_out) @ counts[outcome, cell]
-    belief = np.exp(scores - scores.max())
+    # In doubt, shrink less: interventions visit rare cells, where shrinking biases most.
+    belief = np.exp(scores - scores.max()) / np.sqrt(_PRIOR_ROWS)
     prior_rows = float(np.exp(belief @ np.log(_PRIOR_ROWS) / belief.sum()))
     blended = counts + prior_rows * prior
     fitted = SmoothedTable(outcomes, sizes, np.cumsum(blended / blended.sum(axis=0), axis=0)[:-1])

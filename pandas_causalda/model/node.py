@@ -11,7 +11,7 @@ from pandas_causalda._types import Floats, Mask, Name
 from pandas_causalda.columns import Column
 from pandas_causalda.interventions.conditions import Condition
 from pandas_causalda.mechanisms import FittedMechanism, Parents
-from pandas_causalda.mechanisms.builtin import PlainTable, Smooth
+from pandas_causalda.mechanisms.builtin import Smooth
 from pandas_causalda.mechanisms.classes import Classes
 from pandas_causalda.mechanisms.relations import Relations
 from pandas_causalda.mechanisms.smoothing import Signs
@@ -35,7 +35,6 @@ class Node:
     gap_share: float = 0.0
     relations: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
-    built_in: bool = False
 
     @property
     def name(self) -> Name:
@@ -132,7 +131,6 @@ def fit_node(
         absence,
         relations=(*relations.describe(column, parents.columns), *stated),
         notes=(*doubts, *weaknesses(trial, quality, parents)),
-        built_in=isinstance(mechanism, Smooth | PlainTable),
     )
 
 

@@ -34,10 +34,6 @@ class Noise:
     def branch(self, *path: Name) -> "Noise":
         return Noise(f"{self._key}{path!a}", self._generator)
 
-    def unshared(self) -> "Noise":
-        """The same numbers, from a generator that no other thread uses."""
-        return Noise(self._key)
-
     def generator(self, *path: Name) -> np.random.Generator:
         """The stream for this key, good until the next is asked for."""
         # Setting the state is ten times as quick as seeding a new generator.

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda._types import Name
-from pandas_causalda.interventions.actions import Move, Replace
+from pandas_causalda.interventions.actions import Move
 from pandas_causalda.model.conditioning import draw_given
 from pandas_causalda.model.imputation import impute
 from pandas_causalda.model.noise import Noise
 from pandas_causalda.model.rows import Rows, blocks
 from pandas_causalda.model.scenario import Scenario
 from pandas_causalda.model.simulation import draw_gaps, simulate
-from pandas_causalda.model.workers import in_order
 
 _SWEEPS = 3
 _SURELY_FITS = 64 * 2**20
@@ -44,27 +43,13 @@ def check_size(n: Any, bytes_per_row: int) -> int:
 def new_rows(scenario: Scenario, n: int, noise: Noise, *, gaps: bool) -> Iterator[Rows]:
     given = draw_given(scenario, n, noise) if scenario.conditions and n else None
     names = [name for name in scenario.order if given is None or name not in given.values]
-    jobs = list(enumerate(blocks(n)))
-
-    def draw(job: tuple[int, slice]) -> Rows:
-        index, block = job
+    for index, block in enumerate(blocks(n)):
         positions = np.arange(block.start, block.stop)
         rows = Rows(len(positions)) if given is None else given.take(positions)
-        branch = noise.branch(index).unshared() if index else noise.branch(index)
-        simulate(scenario, names, rows, branch)
+        simulate(scenario, names, rows, branch := noise.branch(index))
         if gaps:
             draw_gaps(scenario, scenario.order, rows, branch)
-        return rows
-
-    yield from (in_order if len(jobs) > 1 and _only_our_code(scenario) else map)(draw, jobs)
-
-
-def _only_our_code(scenario: Scenario) -> bool:
-    """A user's function or estimator may not be safe to call from two threads."""
-    return all(node.built_in for node in scenario.nodes.values()) and not any(
-        isinstance(action, Replace) and action.literal is None
-        for action in scenario.actions.values()
-    )
+        yield rows
 
 
 def redrawn_rows(scenario: Scenario, frame: pd.DataFrame, noise: Noise) -> Iterator[Rows]:

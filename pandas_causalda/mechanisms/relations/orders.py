@@ -9,8 +9,8 @@ from pandas_causalda.columns import Column
 from pandas_causalda.mechanisms.protocol import Parents
 from pandas_causalda.mechanisms.smoothing import sigmoid
 
-_LUCK = np.log(1e-5)
-_EXPECTED_BREACHES = 5.0
+_LUCK = np.log(1e-3)
+_EXPECTED_BREACHES = 2.0
 _FEWEST_DATES = 15
 
 
@@ -68,11 +68,11 @@ def _is_real(values: Floats, limits: Floats, sign: int, column: Column) -> bool:
     margins = (sign * (expected - limits) + step / 2) / (misses.std() + 1e-300)
     if sigmoid(-1.6 * margins * (1 + 0.045 * margins.clip(-9, 9) ** 2)).sum() > _EXPECTED_BREACHES:
         return True
-    return sign < 0 and values.min() >= 0 and _is_share(values, limits, misses)
+    return sign < 0 and values.min() >= 0 and _is_share(values, limits, misses, column)
 
 
-def _is_share(parts: Floats, wholes: Floats, misses: Floats) -> bool:
-    """Whether the part and its noise both shrink with the whole, though it may stay far below."""
+def _is_share(parts: Floats, wholes: Floats, misses: Floats, column: Column) -> bool:
+    """Whether the part, and its noise, shrink with the whole, though it may stay far below."""
     some = wholes > 0
     root = np.sqrt(some.sum())
     with np.errstate(all="ignore"):
@@ -80,4 +80,5 @@ def _is_share(parts: Floats, wholes: Floats, misses: Floats) -> bool:
     lower = wholes[some] <= np.median(wholes[some])
     shares = parts[some] / wholes[some]
     drift = shares[lower].mean() - shares.mean()
-    return bool(widening * root > 2.5 and drift < 3 * shares.std() / root)
+    # The noise of a count grows too slowly to tell.
+    return bool((column.kind == "count" or widening * root > 2) and drift < 3 * shares.std() / root)

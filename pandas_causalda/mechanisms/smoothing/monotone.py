@@ -44,11 +44,15 @@ class Directions:
             # Lawson and Hanson's least-distance programme.
             conditions = np.vstack([conditions, steps[broken]])
             system = np.vstack([(conditions @ root).T, -conditions @ weights])
-            system /= np.linalg.norm(system, axis=0)
+            system /= np.linalg.norm(system[:-1], axis=0)
+            unit = np.abs(system[-1]).max()
+            system[-1] /= unit
             target = np.eye(len(system))[-1]
             forces = nnls(system, target, maxiter=100 * len(conditions))[0]
             left = system @ forces - target
-            shift = left[:-1] / max(-left[-1], 1e-300)
+            if left[-1] > -1e-12:  # lost in rounding, so leave the rest to the tilt
+                break
+            shift = unit * left[:-1] / -left[-1]
             moved, distance = weights + root @ shift, float(shift @ shift)
             conditions = conditions[forces > 0]
         return self._tilted(moved, covariance), distance
