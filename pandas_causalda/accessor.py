@@ -52,10 +52,8 @@ class CausalAccessor:
         names that `CausalModel` lists. ``monotone`` maps edges to "increasing" or "decreasing".
         """
         from pandas_causalda.attachment import attach
-        from pandas_causalda.graph import Graph
         from pandas_causalda.model import Specification
 
-        graph = Graph(graph).spelled_like(self._frame.columns)
         return attach(self._frame, Specification.of(graph, kinds, mechanisms, monotone))
 
     @property
@@ -171,6 +169,13 @@ class CausalAccessor:
                 f"{listing(foreign)} belongs to DoWhy's df.causal.do, but here df.causal is "
                 "pandas_causalda's: the last import wins. Import dowhy.api last to use DoWhy's, "
                 "and reach ours as cda.CausalAccessor(df)."
+            )
+        if misplaced := [
+            key for key in ("do", "given", "missing") if key in keywords.keys() - {*self._frame}
+        ]:
+            raise TypeError(
+                f"do has no option {misplaced[0]}=. Write do({{column: value}}), or use "
+                "sample(n, do=..., given=..., missing=...)."
             )
         if interventions is None:
             for key, value in options.items():

@@ -20,6 +20,7 @@ _ATTACH_AGAIN = 'Attach one with df = df.causal.attach("cause -> effect").'
 
 def attach(frame: pd.DataFrame, specification: Specification) -> pd.DataFrame:
     """A copy of the frame that carries the specification."""
+    specification = specification.spelled_like(frame.columns)
     graph_columns(specification.graph, frame)
     unnamed = [name for name, how in specification.mechanisms.items() if not isinstance(how, str)]
     if unnamed:

@@ -9,6 +9,7 @@ import pandas as pd
 from pandas_causalda.attachment import other_attrs
 from pandas_causalda.messages import listing, warn
 from pandas_causalda.model import CausalModel, check_size
+from pandas_causalda.model.output import conform
 
 ORIGINS = ["observed", "synthetic"]
 
@@ -40,11 +41,9 @@ def _stack(observed: pd.DataFrame, synthetic: pd.DataFrame) -> pd.DataFrame:
 def _joined(old: "pd.Series[Any]", new: "pd.Series[Any]") -> "pd.Series[Any]":
     if not len(new):
         return old.copy()
-    if old.dtype != new.dtype and isinstance(old.dtype, pd.CategoricalDtype):
-        # A model fitted on other rows may know other levels.
-        extra = [level for level in new.dropna().unique() if level not in old.cat.categories]
-        old = old.cat.add_categories(extra)
-        new = new.astype(object).astype(old.dtype)
+    new = conform(new, old)
+    if isinstance(old.dtype, pd.CategoricalDtype):  # which may have gained levels
+        old = old.astype(new.dtype)
     return pd.concat([old, new], ignore_index=True)
 
 

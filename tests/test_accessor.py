@@ -167,8 +167,14 @@ def test_importing_loads_little():
 def test_a_model_fitted_on_other_rows(weeks):
     model = weeks[weeks.season != "winter"].astype({"season": str}).causal.fit()
     other = weeks.astype({"season": str}).causal.using(model)
-    assert other.do(tv=0).season.tolist() == weeks.season.tolist()
-    assert other.do(tv=0).sales.notna().all()
+    with pytest.warns(cda.CausalWarning, match="never seen 'winter'"):
+        done = other.do(tv=0)
+    assert done.season.tolist() == weeks.season.tolist()
+    assert done.sales.notna().all()
+    narrow = weeks.astype({"sales": "Int16", "tv": "float32"})
+    bound = narrow.causal.using(weeks.causal.fit())
+    assert bound.do(tv=0).dtypes.equals(narrow.dtypes)
+    assert bound.augment(9).dtypes.equals(narrow.dtypes)
     assert weeks.causal.using(model).augment(9).dtypes.equals(weeks.dtypes)
 
 
@@ -186,3 +192,12 @@ def test_summary(weeks):
     assert "point mass" in row.mechanism
     assert 0.25 < row.quality < 0.55
     assert "<b>" not in model._repr_html_()
+
+
+def test_columns_named_by_digits_need_no_quotes():
+    df = pd.read_csv(io.StringIO("81,100\n1,2\n2,4\n3,6\n4,8\n5,10"))
+    assert df.causal.attach("81 -> 100", kinds={"81": "count"}).causal.graph.edges == (
+        ("81", "100"),
+    )
+    model = cda.CausalModel("81 -> 100", mechanisms={"100": "linear"}).fit(df)
+    assert model.sample(1, do={"81": 3})["100"].tolist() == [6]

@@ -21,6 +21,9 @@ DAYS = pd.date_range("2024-01-05", periods=40)
         ([f"order-{i}" for i in range(40)], "'bad' looks like an identifier"),
         ([f"{i},5" for i in range(40)], "'bad' holds numbers as text.*to_numeric"),
         ([f"${i},000" for i in range(40)], "'bad' holds numbers as text"),
+        ([f"{i}.5 mm" for i in range(40)], "'bad' holds numbers as text"),
+        ([f"USD {i}" for i in range(40)], "'bad' holds numbers as text"),
+        (DAYS.strftime("%d%b%Y"), "'bad' holds dates as text"),
         ([*map(str, X[1:]), "?"], r"numbers as text, such as '\?'"),
         ([f"{i // 12 + 1}/{i % 12 + 1}/2024" for i in range(40)], "day first or month first"),
         (DAYS.strftime("%d %b %Y"), "'bad' holds dates as text.*to_datetime"),
@@ -61,6 +64,7 @@ def test_kinds_override_what_is_inferred():
     ("df", "message"),
     [
         (pd.DataFrame([[1, 2, 3]], columns=["a", "b", "a"]), "duplicate column labels: 'a'"),
+        (pd.DataFrame({"a;b": ["1;2"]}), "sep=';'"),
         (pd.DataFrame({"a": [], "b": []}), "empty"),
         (pd.DataFrame({("a", "x"): [1], ("b", "x"): [1]}), "Flatten"),
         (pd.DataFrame({"a": [1], "B ": [1]}), "did you mean 'B '"),

@@ -206,3 +206,20 @@ def test_plot_shows_the_scenario(weeks):
     with pytest.warns(cda.ExtrapolationWarning):
         figure = weeks.causal.plot(do={"tv": np.float64(900)})
     assert "! outside the data" in {text.get_text() for text in figure.axes[0].texts}
+
+
+def test_edits_in_place_and_in_one_batch_all_count(weeks):
+    widget = weeks.causal.explore()
+    with widget.hold_trait_notifications():
+        widget.interventions, widget.given = {"tv": 0}, {"season": "summer"}
+    widget.interventions["price"] = 4
+    assert (widget.interventions, widget.given) == ({"tv": 0, "price": 4}, {"season": "summer"})
+    del widget.given["season"]
+    assert widget.code == "df.causal.sample(5000, do={'tv': 0, 'price': 4}, random_state=0)"
+
+
+def test_a_control_that_is_off_outlives_an_assignment(weeks):
+    widget = weeks.causal.explore()
+    send(widget, resting := control(widget, "tv", value=3, on=False))
+    widget.given = {"season": "summer"}
+    assert resting in widget._response["controls"]

@@ -82,7 +82,8 @@ def test_values_saturate_at_the_limits_of_the_dtype(rng):
         "x -> y"
     )
     assert set(df.causal.do(x=1e6).y) == {127}
-    assert df.causal.do(y=Shift(1000)).y.min() == 127
+    with pytest.warns(cda.CausalWarning, match="limit of int8"):
+        assert df.causal.do(y=Shift(1000)).y.min() == 127
 
 
 def test_cut_keeps_the_marginal_and_the_other_parents(rng):
@@ -133,6 +134,7 @@ def test_interventions_are_frozen_and_their_repr_pastes_back(value):
         ({"spend": "high"}, "needs a finite number"),
         ({"spend": np.nan}, "needs a finite number"),
         ({"day": 5}, "needs a date"),
+        ({"day": Shift("7")}, "needs a span"),
         ({"day": Scale(2)}, "cannot be scaled"),
         ({"day": stats.norm()}, "bare numbers"),
         ({"region": Shift(1)}, "cannot be shifted"),
@@ -140,7 +142,7 @@ def test_interventions_are_frozen_and_their_repr_pastes_back(value):
         ({"spend": Cut("region")}, "no edge from 'region'"),
         ({"spend": [1, 2]}, "cannot be a list"),
         ({"spend": lambda rows: 1}, "Policy"),
-        ({"spend": stats.norm}, "needs its parameters"),
+        ({"spend": stats.gamma}, "needs its parameters"),
         ({"visits": Policy(len, parents=["spend"])}, "cycle: spend -> visits -> spend"),
         ({"visits": Policy(len, parents=["regoin"])}, "Did you mean 'region'"),
         ({"visits": Policy(lambda rows: [1, 2], parents=["day"])}, "one value per row"),
@@ -213,3 +215,13 @@ def test_given_a_level_seen_once_in_a_thousand(rng):
 def test_bad_conditions_name_the_cause(shop, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         shop.causal.sample(10, **options)
+
+
+def test_a_policy_that_reorders_its_rows_is_aligned(shop):
+    policy = Policy(lambda rows: (rows.member * 3).sort_values(), parents=["member"])
+    assert shop.causal.do(visits=policy).visits.equals(shop.member * 3)
+
+
+def test_a_failing_policy_is_named(shop):
+    with pytest.raises(AttributeError, match="Policy for 'visits'"):
+        shop.causal.do(visits=Policy(lambda rows: rows.member))

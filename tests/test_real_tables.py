@@ -46,10 +46,11 @@ def test_the_main_job(data, name, do, outcome, direction):
 
 
 def test_messy_customers_could_be_real(data):
-    rows = load(data, "messy_customers").causal.sample(20_000, random_state=0)
+    df = load(data, "messy_customers")
+    rows = df.causal.sample(20_000, random_state=0)
     assert (rows.store.astype(str).str[0] == rows.region.str[0].str.upper()).all()
     assert rows.spend.equals(rows.spend.round(2))
-    assert (rows.spend == 0).mean() == pytest.approx(0.4, abs=0.06)
+    assert (rows.spend == 0).mean() == pytest.approx((df.spend == 0).mean(), abs=0.03)
     assert rows.spend[rows.visits >= 4].std() > 3 * rows.spend[rows.visits == 1].std()
 
 

@@ -138,7 +138,8 @@ def test_a_structural_gap_is_a_state_of_its_own(rng):
     assert rows.spouse.isna().equals(~rows.married)
     assert rows.cost[~rows.married].mean() == pytest.approx(100, abs=0.5)
     assert df.causal.do(married=False).spouse.isna().all()
-    assert df.causal.do(spouse=cda.Shift(1)).spouse.notna().all()
+    with pytest.warns(cda.CausalWarning, match="does not exist in some rows"):
+        assert df.causal.do(spouse=cda.Shift(1)).spouse.notna().all()
     assert df.causal.sample(100, given={"spouse": pd.Interval(30, 50)}).married.all()
 
 
@@ -147,3 +148,46 @@ def test_few_gaps_keep_every_row(rng):
     df = pd.DataFrame({"x": x.mask(x.index < 3), "y": x + rng.normal(size=50), "note": None})
     done = df.causal.attach("x -> y").causal.do(y=cda.Cut())
     assert (len(done), done.x.isna().sum(), done.y.isna().sum()) == (50, 3, 0)
+
+
+def test_whole_outcomes_fill_in_between_and_beyond_the_levels_of_a_parent(rng):
+    price, size = rng.choice([1.0, 2.0], 2000), rng.integers(1, 6, 2000)
+    df, _ = sample(
+        "price -> units; size -> weight",
+        price=price,
+        units=np.rint(100 - 40 * price + 2 * rng.normal(size=2000)).astype(int),
+        size=size,
+        weight=10 * size + rng.integers(0, 3, 2000),
+    )
+    done = df.causal.do(price=1.5, size=8, random_state=0)
+    assert done.units.between(32, 48).mean() > 0.95
+    assert done.weight.mean() == pytest.approx(81, abs=5)
+
+
+@pytest.mark.parametrize("graph", ["day; x", "x -> day"])
+@pytest.mark.parametrize(
+    "calendar",
+    [
+        pd.date_range("2015", periods=300, freq=freq).to_series(index=range(300))
+        for freq in ("B", "MS", "ME", "QS")
+    ],
+)
+def test_dates_seen_once_each_keep_their_calendar(rng, graph, calendar):
+    calendar = calendar[:100]
+    _, rows = sample(graph, day=calendar, x=np.arange(100) + rng.normal(size=100))
+    inside = rows.day[rows.day.between(calendar.min(), calendar.max())]
+    assert inside.isin(calendar).all()
+    assert len(inside) > 0.97 * len(rows)
+
+
+def test_each_period_keeps_its_share():
+    _, rows = sample("year", year=pd.period_range("2015", periods=6, freq="Y"))
+    assert rows.year.value_counts(normalize=True).tolist() == pytest.approx([1 / 6] * 6, abs=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:Some values of 'k' stop")
+def test_children_see_a_value_as_its_dtype_holds_it(rng):
+    k = rng.integers(0, 90, 500).astype("int8")
+    df, _ = sample("k -> y", k=k, y=k + rng.normal(size=500))
+    done = df.causal.do(k=cda.Scale(3), random_state=0)
+    assert (done.y - done.k).abs().max() < 6

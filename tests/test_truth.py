@@ -151,3 +151,29 @@ def test_trends_continue_beyond_the_data(rng, noise):
     }[noise]
     df = pd.DataFrame({"x": x, "y": y}).causal.attach("x -> y")
     assert df.causal.do(x=15, n=N, random_state=0).y.mean() == pytest.approx(30, rel=0.3)
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_confounder_that_one_site_lacks(rng, exists):
+    site = rng.choice(list("ABC"), 4000)
+    z = rng.normal(size=4000) * (exists | (site != "C"))
+    x = rng.random(4000) < expit(2 * z)
+    df = pd.DataFrame({"site": site, "z": z, "x": x, "y": x + 3 * z + rng.normal(size=4000)})
+    df = df.assign(z=df.z.mask(site == "C")).causal.attach(f"site -> z; {CONFOUNDED}")
+    off, on = (df.causal.do(x=x, n=N, random_state=0) for x in (False, True))
+    assert on.y.mean() - off.y.mean() == pytest.approx(1, abs=0.15)
+    assert on.z.isna().equals(on.site == "C")
+    assert ("does not exist" in df.causal.fit().summary().relations["z"]) != exists
+
+
+def test_given_one_value_where_the_data_are_sparse(rng):
+    x = rng.lognormal(0, 2, 1000)
+    df = pd.DataFrame({"x": x, "y": x * rng.lognormal(0, 0.02, 1000)}).causal.attach("x -> y")
+    seen = df.causal.sample(500, given={"y": 100.0}, random_state=0).x
+    assert seen.mean() == pytest.approx(100, abs=3)
+    assert seen.std() < 5
+
+
+def test_a_datasets_seed_does_not_replay_its_rows(weeks):
+    rows = weeks.causal.sample(len(weeks), random_state=0)
+    assert weeks.corrwith(rows, numeric_only=True).abs().max() < 0.25

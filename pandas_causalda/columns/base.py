@@ -60,6 +60,11 @@ class Column(ABC):
         """A comparable column's encoded values, as this column would encode them."""
         return values
 
+    @property
+    def capacity(self) -> tuple[float, float] | None:
+        """The encoded limits of a dtype that is narrow enough for values to reach them."""
+        return None
+
     @abstractmethod
     def encode(self, series: "pd.Series[Any]") -> Floats:
         """The series as floats. Gaps, and labels that the column does not know, are NaN."""

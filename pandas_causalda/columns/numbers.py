@@ -36,6 +36,13 @@ class NumberColumn(Column):
     def units(self) -> tuple[float, float]:
         return 1.0, float(self.origin)
 
+    @property
+    def capacity(self) -> tuple[float, float] | None:
+        if self.storage.kind == "f":
+            top = float(np.finfo(self.storage).max)
+            return None if self.storage == np.float64 else (-top, top)
+        return None if self.storage == np.int64 else self._range(np.iinfo(self.storage))
+
     def encode(self, series: "pd.Series[Any]") -> Floats:
         try:
             if self.origin:

@@ -49,7 +49,7 @@ class Support:
     grid: Grid | None = None
     masses: Floats = field(default_factory=_none)
     atoms: Floats = field(default_factory=_none)
-    """The only values between `low` and `high`, if the data show no sign of others."""
+    """The only values between its own ends, if the data show no sign of others."""
     landmarks: Floats = field(default_factory=_none)
     """Evenly ranked values, whose spacing sets the width of a `window`."""
     few_valued: bool = False
@@ -58,7 +58,7 @@ class Support:
         """The nearest valid values."""
         snapped = self.grid.nearest(values) if self.grid else values
         if len(self.atoms):
-            inside = (snapped >= self.low) & (snapped <= self.high)
+            inside = (snapped >= self.atoms[0]) & (snapped <= self.atoms[-1])
             snapped = np.where(inside, self.atoms[self._atom(values)], snapped)
         if self.floor > -np.inf or self.ceiling < np.inf:
             return snapped.clip(self.floor, self.ceiling)
@@ -72,7 +72,7 @@ class Support:
             below, above = np.nextafter(values, -np.inf), values
         if len(self.atoms):
             atom, borders = self._atom(values), self._borders()
-            inside = (values >= self.low) & (values <= self.high)
+            inside = (values >= self.atoms[0]) & (values <= self.atoms[-1])
             below = np.where(inside & (atom > 0), borders.take(atom - 1, mode="clip"), below)
             above = np.where(inside & (atom < len(borders)), borders.take(atom, mode="clip"), above)
         return (
@@ -131,6 +131,8 @@ def infer_support(values: Floats, *, has_zero: bool = True, single: bool = False
     # A value seen once hints at others not yet seen (Good and Turing).
     closed = repeated and lone <= 0.1 * len(distinct)
     few = len(distinct) <= FEW_VALUES and (closed or (repeated and slots <= 2 * FEW_VALUES))
+    # Runs of neighbouring values are clusters, and what lies between them is not ruled out.
+    scattered = grid is None or np.median(np.diff(distinct)) > 1.5 * grid.width
     ranks = np.linspace(0, len(distinct) - 1, min(len(distinct), 51)).astype(np.intp)
     return Support(
         low,
@@ -140,7 +142,7 @@ def infer_support(values: Floats, *, has_zero: bool = True, single: bool = False
         limits,
         grid,
         masses=_none() if few else _masses(distinct, counts),
-        atoms=distinct if closed and slots > 1.2 * len(distinct) else _none(),
+        atoms=distinct if closed and scattered else _none(),
         landmarks=_none() if few else distinct[ranks],
         few_valued=few,
     )

@@ -11,10 +11,13 @@ from pandas_causalda._types import Name
 
 FEW_LABELS = 20
 
-_NUMBER = re.compile(r"[-+−(]?[$€£¥]?\s?[-+]?[.,]?\d[\d\s.,']*([eE][-+]?\d+)?\s?[%$€£)]?")
+_NUMBER = re.compile(
+    r"[-+−(]?([$€£¥]\s?|[A-Z]{3}\s)?[-+]?[.,]?\d[\d\s.,']*+([eE][-+]?\d+)?"
+    r"([%$€£)]|[kMG]|[kmcµ]?[gml]|(?<=\s)[^\d\s]{1,5})?"
+)
 _DATE = re.compile(
     r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}([T\s].*)?|\d{4}[-/](\d\d|[QW]\d\d?)"
-    r"|(\w+,?\s)?(\d{1,2}[-\s])?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*\.?[-\s]\d.*",
+    r"|(\w+,?\s)?(\d{1,2}[-\s]?)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?[-\s]?\d.*",
     re.IGNORECASE,
 )
 _SPAN = re.compile(r"(-?\d+ days?,? ?)?\+?\d{1,3}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?|-?\d+ days?")
@@ -68,8 +71,14 @@ def inspect_text(name: Name, text: "pd.Series[Any]", *, dates: bool = False) -> 
         styles = _date_styles(distinct)
         if len(styles) == 1:
             return styles[0]
-        cause = "that could be day first or month first" if styles else "in no single known format"
-        call = f"df[{name!r}] = pd.to_datetime(df[{name!r}], format=...)"
+        cause = (
+            "that could be day first or month first"
+            if styles
+            else "in a format that is not read automatically"
+        )
+        call = (
+            f"df[{name!r}] = pd.to_datetime(df[{name!r}], format=...), adding utc=True for offsets"
+        )
         raise ValueError(
             f"{name!r} holds dates as text, such as {probe[0]!r}, {cause}. "
             f"Convert it first: {call}. {as_labels}"

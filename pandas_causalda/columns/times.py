@@ -10,6 +10,7 @@ import pandas as pd
 
 from pandas_causalda._types import Floats, Name
 from pandas_causalda.columns.base import Column, saturate
+from pandas_causalda.columns.calendars import calendar_of
 from pandas_causalda.columns.support import Support, infer_support
 from pandas_causalda.columns.text import DateStyle
 
@@ -114,7 +115,7 @@ class TimeColumn(Column):
         stamp = self._time(value, self.kind)
         index: Any = pd.Index([stamp])
         if self.zone is not None:
-            index = index.tz_convert(self.zone) if index.tz else index.tz_localize(self.zone)
+            index = index.tz_convert(self.zone) if index.tz else self._on_local_clock(index)
         elif getattr(index, "tz", None):
             raise ValueError(f"{self.name!r} has no time zone, so give {value!r} without one.")
         series: pd.Series[Any] = pd.Series(
@@ -141,6 +142,7 @@ class TimeColumn(Column):
         except (TypeError, ValueError):
             time = None
         bare = isinstance(value, Number) and not isinstance(value, np.timedelta64)
+        bare |= kind == "timedelta" and isinstance(value, str) and value.lstrip(" +-").isdigit()
         if bare or pd.isna(time):
             example = "a date such as '2024-03-01'" if kind == "datetime" else "a span such as '7D'"
             raise ValueError(f"{self.name!r} needs {example}, not {value!r}.")
@@ -174,6 +176,8 @@ def time_column(
     support = infer_support(column.encode(present), has_zero=kind == "timedelta")
     if kind == "timedelta" and support.limits[1] > 0:  # a count of steps is no share
         support = replace(support, limits=(support.limits[0], np.inf))
+    if kind == "datetime" and (calendar := calendar_of(index, series.dtype)) is not None:
+        support = replace(support, atoms=column.encode(pd.Series(calendar)))
     return replace(column, support=support)
 
 

@@ -64,7 +64,12 @@ class World:
             pilot[name] = self.equations[name](frame, rng.random(_PILOT_ROWS))
         mechanisms = {name: _Known(equation) for name, equation in self.equations.items()}
         table = pd.DataFrame({name: pilot[name] for name in self.equations})
-        return CausalModel(self.graph, mechanisms=mechanisms).fit(table)
+        return _TrueModel(self.graph, mechanisms=mechanisms).fit(table)
+
+
+class _TrueModel(CausalModel):
+    # Other noise than a learned model's, which with the same seed would replay the observed rows.
+    _stream = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,15 @@ class Controls:
 
     def show(self, do: Mapping[Name, Any], given: Mapping[Name, Any]) -> None:
         """Set the controls to a scenario from Python."""
-        self._assigned = {}
+        named = {*do, *given}
+        off = [
+            c
+            for c in self.current
+            if c.get("on") is not True and self.names[c["node"]] not in named
+        ]
+        resting = {control["node"] for control in off}
+        self._assigned = {n: own for n, own in self._assigned.items() if n in resting}
+        self.current = off
         for name, request in (*do.items(), *given.items()):
             number, seen = self.names.index(name), name in given
             dial = self.dials[number]
@@ -61,4 +69,4 @@ class Controls:
             changes = dial.settings(request, seeing=seen) or {"mode": "python", "caption": caption}
             control = {**dial.description["start"], "node": number, **changes}
             self._assigned[number] = control, seen, request
-        self.current = [control for control, _, _ in self._assigned.values()]
+            self.current.append(control)

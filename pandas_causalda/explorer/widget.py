@@ -5,6 +5,7 @@ import warnings
 from base64 import b64encode
 from collections.abc import Mapping
 from copy import copy
+from functools import partial
 from typing import Any
 
 import anywidget
@@ -16,6 +17,7 @@ from pandas_causalda.augmentation import augment
 from pandas_causalda.explorer import assets
 from pandas_causalda.explorer.code import call, variable_name
 from pandas_causalda.explorer.controls import Controls
+from pandas_causalda.explorer.live_mapping import LiveMapping
 from pandas_causalda.explorer.page import Page
 from pandas_causalda.graph.layers import Edge
 from pandas_causalda.messages import CausalWarning, warn
@@ -24,6 +26,7 @@ from pandas_causalda.views.cards import new_edges
 from pandas_causalda.views.comparison import ROWS, SEED, Comparison, Outcome
 
 _LONGEST_REQUEST = 1_000_000
+_OPTIONS = {"interventions": "do", "given": "given"}
 
 
 class Explorer(anywidget.AnyWidget):
@@ -32,8 +35,8 @@ class Explorer(anywidget.AnyWidget):
     Attributes
     ----------
     interventions, given : dict
-        The scenario, as ``do`` and ``sample`` take it. Clicks update them, and assigning a new
-        mapping updates the page. A scenario that fails leaves them as they were.
+        The scenario, as ``do`` and ``sample`` take it. Clicks update them, and assigning or
+        editing them updates the page. A scenario that fails leaves them as they were.
     error : str
         Why the last scenario failed, or "".
     n : int
@@ -118,11 +121,16 @@ class Explorer(anywidget.AnyWidget):
     def _call(self, verb: str, n: int) -> str:
         return call(self._source, verb, n, variable_name(self, "widget"), SEED, **self._scenario)
 
+    def _assign(self, name: str, requests: dict[Name, Any]) -> dict[Name, Any]:
+        setattr(self, name, requests)
+        return dict(getattr(self, name))
+
     @traitlets.validate("interventions", "given")
     def _on_assignment(self, proposal: Any) -> Any:
+        name = proposal["trait"].name
+        option, other = ("given", "do") if name == "given" else ("do", "given")
         if self._publishing:
-            return proposal["value"]
-        option, other = ("do", "given") if proposal["trait"].name != "given" else ("given", "do")
+            return LiveMapping(proposal["value"], partial(self._assign, name))
         try:
             requests = {} if proposal["value"] is None else proposal["value"]
             # A column that moves from seeing to doing, or back, leaves the other mapping.
@@ -136,7 +144,7 @@ class Explorer(anywidget.AnyWidget):
             warn(f"The explorer keeps its last scenario. {self.error}")
         finally:
             self._respond()
-        return dict(self._scenario[option])
+        return LiveMapping(self._scenario[option], partial(self._assign, name))
 
     @traitlets.observe("_request")
     def _on_request(self, change: Any) -> None:
@@ -177,10 +185,14 @@ class Explorer(anywidget.AnyWidget):
         view, learned = self._page.view(outcome, self._focus), self._page.learned(self._focus[0])
         if (added := new_edges(outcome)) != self._laid_out_with:
             self._layouts, self._laid_out_with = self._page.layouts(outcome), added
+        before = self._scenario
         self._outcome, self._view, self._learned, self.error = outcome, view, learned, ""
         self._publishing = True
         try:
-            self.interventions, self.given = dict(outcome.do), dict(outcome.given)
+            for name, option in _OPTIONS.items():
+                # An unchanged one is left alone, since its own assignment may be on hold.
+                if getattr(self, name) is None or not _same(before[option], self._scenario[option]):
+                    setattr(self, name, self._scenario[option])
         finally:
             self._publishing = False
 
@@ -210,5 +222,10 @@ class Explorer(anywidget.AnyWidget):
         return data | {"image/png": b64encode(png).decode()}, metadata | {"image/png": size}
 
 
+def _same(old: Mapping[Name, Any], new: Mapping[Name, Any]) -> bool:
+    return old.keys() == new.keys() and all(old[name] is new[name] for name in old)
+
+
 def _explained(error: Exception) -> str:
-    return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
+    text = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}."
+    return " ".join([text, *getattr(error, "__notes__", ())])

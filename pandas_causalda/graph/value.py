@@ -78,17 +78,28 @@ class Graph:
 
     def node(self, name: Any) -> Name:
         """The node of that name, or a `GraphError` that names the nearest."""
-        if name not in self._parents:
-            raise GraphError(f"{name!r} is not in the graph. {suggestion(name, self._parents)}")
-        return _label(name)
+        if name in self._parents:
+            return _label(name)
+        for node in self._parents:  # 81 for "81", as in `spelled_like`
+            if str(node) == str(name):
+                return node
+        raise GraphError(f"{name!r} is not in the graph. {suggestion(name, self._parents)}")
 
     def spelled_like(self, labels: Iterable[Any]) -> "Graph":
         """The graph with 81 renamed "81", or the reverse, where only that is among the labels.
 
         Arrow text reads bare digits as an integer, while ``read_csv`` leaves them as text.
         """
-        labels = {label for label in labels if isinstance(label, str | Integral)}
-        free = {str(label): label for label in labels if label not in self}
+        labels = set(labels)
+        if labels.issuperset(self._parents):
+            return self
+        free = {
+            str(label): _label(label)
+            for label in labels
+            if isinstance(label, str | Integral)
+            and not isinstance(label, bool)
+            and label not in self
+        }
         new = {n: free[str(n)] for n in self.nodes if n not in labels and str(n) in free}
         if not new:
             return self

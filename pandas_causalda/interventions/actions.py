@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 
 from pandas_causalda._types import Floats, Name
 from pandas_causalda.columns import Column
+from pandas_causalda.graph import Graph
 from pandas_causalda.interventions.values import Cut, Policy, Scale, Shift
 from pandas_causalda.mechanisms import Parents
 from pandas_causalda.mechanisms.formula import is_distribution, realise
@@ -46,8 +48,9 @@ class Detach:
 Action = Replace | Move | Detach
 
 
-def resolve(request: Any, column: Column, parents: tuple[Name, ...]) -> Action:
-    """What a value in a ``do`` mapping means for a column with these parents."""
+def resolve(request: Any, column: Column, graph: Graph) -> Action:
+    """What a value in a ``do`` mapping means for a column of the graph."""
+    parents = graph.parents(column.name)
     if isinstance(request, Shift | Scale):
         limits = column.support.limits if request.clip else (-np.inf, np.inf)
         if isinstance(request, Shift):
@@ -55,13 +58,11 @@ def resolve(request: Any, column: Column, parents: tuple[Name, ...]) -> Action:
         column.check_scalable()
         return Move(parents, request.factor, 0.0, limits)
     if isinstance(request, Cut):
-        return _detach(request, column.name, parents)
+        return _detach(Cut(*map(graph.node, request.parents)), column.name, parents)
     if isinstance(request, Policy):
-        return Replace(
-            lambda rows, noise: realise(request.fn(rows.frame()), column, noise), request.parents
-        )
+        return Replace(partial(_follow, request, column), tuple(map(graph.node, request.parents)))
     if is_distribution(request):
-        if hasattr(request, "freeze"):
+        if hasattr(request, "freeze") and request.numargs:
             raise TypeError(
                 f"The distribution for {column.name!r} needs its parameters, as stats.norm(0, 1)."
             )
@@ -77,6 +78,18 @@ def resolve(request: Any, column: Column, parents: tuple[Name, ...]) -> Action:
     literal = column.literal(request)
     value = float(column.encode(literal)[0])
     return Replace(lambda _, noise: np.full(len(noise), value), literal=literal)
+
+
+def _follow(policy: Policy, column: Column, parents: Parents, noise: Floats) -> Floats:
+    try:
+        result = policy.fn(parents.frame())
+    except Exception as error:
+        error.add_note(
+            f"This happened in the Policy for {column.name!r}, whose frame has only the columns "
+            f"in parents=[{listing(policy.parents)}]."
+        )
+        raise
+    return realise(result, column, noise)
 
 
 def _detach(request: Cut, name: Name, parents: tuple[Name, ...]) -> Detach:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda._types import Floats
-from pandas_causalda.columns import Column, LabelColumn
+from pandas_causalda.columns import Column, LabelColumn, Support
 
 
 class Condition(NamedTuple):
@@ -18,6 +18,21 @@ class Condition(NamedTuple):
     aboves: Floats
     weights: Floats
     """Below 1 where a single value stands for a wider window."""
+
+    def narrowed(self, spread: Floats, support: Support) -> tuple[Floats, Floats, Floats]:
+        """Per range and row: edges and weights, with no window wider than the row's own spread."""
+        belows, aboves, weights = (np.tile(own[:, None], len(spread)) for own in self[2:])
+        centres = support.snap(self.firsts)
+        for index, (centre, low, high) in enumerate(
+            zip(centres, *support.cell(centres), strict=True)
+        ):
+            width = self.aboves[index] - self.belows[index]
+            if 0 < width < np.inf and np.isfinite(spread).all():
+                part = (0.3 * spread / width).clip(0.02, 1)
+                belows[index] = np.minimum(low, centre + part * (belows[index] - centre))
+                aboves[index] = np.maximum(high, centre + part * (aboves[index] - centre))
+                weights[index] *= width / np.maximum(aboves[index] - belows[index], 1e-300)
+        return belows, aboves, weights
 
 
 def resolve_condition(request: Any, column: Column) -> Condition:

@@ -15,6 +15,8 @@ def _plain(value: Any) -> Any:
     """A value whose repr needs no import to be pasted back."""
     if isinstance(value, dt.timedelta | np.timedelta64):
         return str(pd.Timedelta(value))
+    if isinstance(value, pd.offsets.Tick | pd.offsets.Day):
+        return str(pd.Timedelta(value.nanos))
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -65,6 +65,10 @@ def realise(result: Any, column: Column, noise: Floats) -> Floats:
             f"shape {np.shape(result)}."
         )
     series = pd.Series(result)
+    if not series.index.is_monotonic_increasing and series.index.sort_values().equals(
+        pd.RangeIndex(len(noise))
+    ):
+        series = series.sort_index()  # the function reordered the frame's rows
     values = column.encode(series)
     if np.isnan(values).any():
         first = series.iloc[[int(np.argmax(np.isnan(values)))]]

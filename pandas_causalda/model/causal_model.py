@@ -9,8 +9,8 @@ from pandas_causalda._types import Name, RandomState
 from pandas_causalda.graph import Graph, GraphSource
 from pandas_causalda.model.fitting import fit_nodes
 from pandas_causalda.model.node import Node
-from pandas_causalda.model.noise import Noise
-from pandas_causalda.model.output import collect
+from pandas_causalda.model.noise import LEARNED, Noise
+from pandas_causalda.model.output import collect, conform
 from pandas_causalda.model.sampling import check_size, new_rows, redrawn_rows
 from pandas_causalda.model.scenario import Scenario
 from pandas_causalda.model.specification import Specification, graph_columns
@@ -45,6 +45,8 @@ class CausalModel:
     1     3    30
     """
 
+    _stream = LEARNED
+
     def __init__(
         self,
         graph: GraphSource,
@@ -63,8 +65,10 @@ class CausalModel:
 
     def fit(self, df: pd.DataFrame) -> Self:
         """Learn each column given its parents. Columns outside the graph are ignored."""
-        columns = graph_columns(self.graph, df)
-        self._nodes, self._columns = fit_nodes(self._specification, df), columns
+        specification = self._specification.spelled_like(getattr(df, "columns", ()))
+        columns = graph_columns(specification.graph, df)
+        self._nodes = fit_nodes(specification, df)
+        self._specification, self._columns = specification, columns
         return self
 
     def sample(
@@ -95,7 +99,9 @@ class CausalModel:
         scenario = self.scenario(do, given)
         # A condition holds a pool of several weighted draws for each row.
         n = check_size(n, 8 * (len(self._columns) + 2) * (6 if scenario.conditions else 1))
-        parts = new_rows(scenario, n, Noise.seeded(random_state), gaps=missing == "keep")
+        parts = new_rows(
+            scenario, n, Noise.seeded(random_state, self._stream), gaps=missing == "keep"
+        )
         return pd.DataFrame(collect(scenario, parts, self._columns, n), copy=False)
 
     def intervene(
@@ -105,9 +111,9 @@ class CausalModel:
         result = df[graph_columns(self.graph, df)].copy()
         result.attrs = {}
         scenario = self.scenario(do)
-        parts = redrawn_rows(scenario, result, Noise.seeded(random_state))
+        parts = redrawn_rows(scenario, result, Noise.seeded(random_state, self._stream))
         for name, values in collect(scenario, parts, scenario.affected(), len(df)).items():
-            result[name] = pd.Series(values, copy=False).set_axis(result.index)
+            result[name] = conform(pd.Series(values, copy=False), df[name]).set_axis(result.index)
         return result
 
     def summary(self) -> pd.DataFrame:

@@ -11,6 +11,8 @@ from pandas_causalda.model.simulation import simulate
 from pandas_causalda.progress import pulse
 
 MOST_DRAWS = 4_000_000
+_HOPELESS = 500_000
+"""If this many draws all have no chance, the condition counts as impossible."""
 _DRAWS_PER_ROW = 20
 """Large requests may go beyond `MOST_DRAWS`, up to this many for each row."""
 
@@ -45,6 +47,10 @@ def _weighted_pool(scenario: Scenario, n: int, noise: Noise) -> tuple[Rows, Floa
         pulse()
         rows, branch = Rows(BLOCK_ROWS), noise.branch("given", block)
         weights = simulate(scenario, names, rows, branch)
+        if not weights.any():
+            if not total and block * BLOCK_ROWS > _HOPELESS:
+                break
+            continue
         total += weights.sum()
         light = total / (4 * n + 1000)
         kept = np.flatnonzero(weights > branch.uniform(BLOCK_ROWS, "thin", "rows") * light)
@@ -53,4 +59,6 @@ def _weighted_pool(scenario: Scenario, n: int, noise: Noise) -> tuple[Rows, Floa
         squares += float(weights @ weights)
         if total and total**2 >= (2 * n + 100) * squares:
             break
+    if not parts:
+        return Rows(0), np.empty(0)
     return Rows.join(parts), np.concatenate(part_weights)

@@ -74,11 +74,13 @@ class _Training:
             family = self._families[name]
             parents, values = rows.parents(family.parents), rows.values[name]
             node = fit_node(as_mechanism(choice), family, parents, values, usable[name], signs)
-            if name not in rows.hidden:
+            if family.absence is None:
                 return node
             exists = ~rows.absent.get(name, np.zeros(rows.size, dtype=bool))
             gaps = rows.hidden[name]
-            node = replace(node, gap_share=float(gaps.mean()))
+            deciding = [family.parents[index].name for index in family.absence.rules]
+            rules = [f"does not exist for some values of {parent}" for parent in deciding]
+            node = replace(node, gap_share=float(gaps.mean()), relations=(*node.relations, *rules))
             if not gaps[exists].any():
                 return node
             hidden = {member: mask[exists] for member, mask in rows.hidden.items()}

@@ -71,14 +71,25 @@ class Node:
         self, parents: Parents, noise: Floats, condition: Condition
     ) -> tuple[Floats, Floats]:
         """Values that meet the condition, and each row's chance of meeting it."""
-        size = len(noise)
+        size, support = len(noise), self.column.support
+        single = bool((condition.firsts == condition.lasts).all())
+        spread = np.full(size, np.inf)
+        if single and len(support.landmarks):
+            if parents.columns:
+                lower, upper = (
+                    self.mechanism.evaluate(parents, np.full(size, u)) for u in (0.25, 0.75)
+                )
+                spread = upper - lower
+            elif len(condition.firsts) == 1 and not self.column.unseen(condition.firsts)[0]:
+                return np.full(size, condition.firsts[0]), np.ones(size)  # a root tells nothing
+        belows, aboves, weights = condition.narrowed(spread, support)
         starts, stops = (
-            np.array([self.mechanism.recover(parents, np.full(size, edge)) for edge in edges])
-            for edges in (condition.belows, condition.aboves)
+            np.array([self.mechanism.recover(parents, edge) for edge in edges])
+            for edges in (belows, aboves)
         )
         spans = np.where(stops - starts > IMPOSSIBLE, stops - starts, 0)
-        totals = np.cumsum(spans * condition.weights[:, None], axis=0)
-        if (condition.firsts == condition.lasts).all():
+        totals = np.cumsum(spans * weights, axis=0)
+        if single:
             values = condition.firsts[(totals[:-1] < noise * totals[-1]).sum(axis=0)]
         else:
             inside = (starts[0] + noise * spans[0]).clip(1e-16, 1 - 1e-16)

@@ -10,6 +10,8 @@ import xxhash
 
 from pandas_causalda._types import Floats, Name, RandomState
 
+LEARNED = "learned "
+
 
 class Noise:
     """One branch of the tree of keys."""
@@ -19,7 +21,7 @@ class Noise:
         self._generator = generator or np.random.Generator(np.random.PCG64DXSM(0))
 
     @classmethod
-    def seeded(cls, random_state: RandomState) -> "Noise":
+    def seeded(cls, random_state: RandomState, stream: str = LEARNED) -> "Noise":
         if random_state is None:
             return cls(str(np.random.SeedSequence().entropy))
         if isinstance(random_state, np.random.Generator):
@@ -29,7 +31,7 @@ class Noise:
                 "random_state is None, an int or a numpy Generator such as "
                 f"np.random.default_rng(0), not {random_state!r}."
             )
-        return cls(str(int(random_state)))
+        return cls(f"{stream}{int(random_state)}")
 
     def branch(self, *path: Name) -> "Noise":
         return Noise(f"{self._key}{path!a}", self._generator)

@@ -1,6 +1,7 @@
 """A frame's graph columns, described and encoded only as far as a fit needs them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from pandas_causalda.mechanisms import Parents
 from pandas_causalda.mechanisms.relations import find_relations
 from pandas_causalda.model.cache import cached
 from pandas_causalda.model.gaps import Absence, find_absence
+from pandas_causalda.model.lurking import still_confounds
 from pandas_causalda.model.node import Family
 from pandas_causalda.model.rows import Rows
 from pandas_causalda.model.specification import Specification
@@ -37,9 +39,12 @@ class Observations:
         self._series = {name: frame[name] for name in self._graph.nodes}
         self._values: dict[Name, Floats] = {}
         self.size = len(frame)
-        self.of: dict[Name, Observed] = {}
+        self.of = {
+            name: self._describe(name, specification.kinds.get(name)) for name in self._series
+        }
         for name in self._graph.nodes:
-            self.of[name] = self._observe(name, specification.kinds.get(name))
+            if self.of[name].column.has_gaps:
+                self.of[name] = self._observe_gaps(name)
 
     def family(self, name: Name) -> Family:
         parents = tuple(self.of[parent].column for parent in self._graph.parents(name))
@@ -49,6 +54,7 @@ class Observations:
         values = self._encoded(column)
         if column.has_gaps:
             causes, values = causes.take(~np.isnan(values)), values[~np.isnan(values)]
+        column = _without_borrowed_walls(column, causes, values)
         return Family(
             column, parents, self.of[name].absence, find_relations(causes, values, column)
         )
@@ -73,14 +79,29 @@ class Observations:
             self._values[column.name] = column.encode(self._series[column.name])
         return self._values[column.name]
 
-    def _observe(self, name: Name, kind: str | None) -> Observed:
+    def _describe(self, name: Name, kind: str | None) -> Observed:
         series: pd.Series[Any] = self._series[name]
         key = combine([ascii((name, kind)).encode(), digest(series)])
-        column = cached(("column", key), lambda: describe_column(name, series, kind))
-        if not column.has_gaps:
-            return Observed(key, column)
-        key = combine([key, *(self.of[parent].key for parent in self._graph.parents(name))])
-        return cached(("gaps", key), lambda: self._explain_gaps(key, column))
+        return Observed(key, cached(("column", key), lambda: describe_column(name, series, kind)))
+
+    def _observe_gaps(self, name: Name) -> Observed:
+        key, column, children = (
+            self.family_key(name),
+            self.of[name].column,
+            self._graph.children(name),
+        )
+        observed = cached(("gaps", key), lambda: self._explain_gaps(key, column))
+        if (absent := observed.absent) is None or len(children) < 2:
+            return observed
+
+        def read(other: Name) -> tuple[Column, Floats]:
+            return self.of[other].column, self._encoded(self.of[other].column)
+
+        wider = combine([key, *map(self.family_key, children)])
+        if not cached(("lurks", wider), lambda: still_confounds(self._graph, name, absent, read)):
+            return observed
+        share = float(np.isnan(self._encoded(column)).mean())
+        return Observed(combine([key, b"lurks"]), column, Absence({}, share), None, True)
 
     def _explain_gaps(self, key: bytes, column: Column) -> Observed:
         causes = [self.of[parent] for parent in self._graph.parents(column.name)]
@@ -94,6 +115,27 @@ class Observations:
         absence, absent = find_absence(parents, unknown, gaps)
         unrecorded = bool((gaps & ~absent).any())
         return Observed(key, column, absence, absent if absence.rules else None, unrecorded)
+
+
+def _without_borrowed_walls(column: Column, parents: Parents, values: Floats) -> Column:
+    """An abrupt end that is only where a parent ends is no bound of the column itself."""
+    support = column.support
+    if column.n_levels or support.low == support.high:
+        return column
+
+    def borrowed(end: float) -> bool:
+        at_end = [(parent, own[values == end]) for parent, own in parents if not parent.n_levels]
+        return any(
+            np.ptp(own) == 0 and (own[0] == p.support.low) != (own[0] == p.support.high)
+            for p, own in at_end
+            if p.kind != "binary" and len(own)
+        )
+
+    if support.floor == support.low and borrowed(support.low):
+        support = replace(support, floor=support.limits[0])
+    if support.ceiling == support.high and borrowed(support.high):
+        support = replace(support, ceiling=support.limits[1])
+    return column if support is column.support else replace(column, support=support)
 
 
 def combine(keys: Iterable[bytes]) -> bytes:

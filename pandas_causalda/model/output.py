@@ -60,3 +60,24 @@ def _allocate(columns: list[Column], n: int) -> dict[Name, Any]:
 
 def _typed(array: Any, column: Column) -> Any:
     return pd.Series(array, dtype=column.dtype, copy=False)
+
+
+def conform(new: "pd.Series[Any]", own: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Values from a model fitted on other rows, in this frame's dtype wherever that loses none."""
+    dtype = own.dtype
+    if new.dtype == dtype:
+        return new
+    if (dtype.kind in "Mm") != (new.dtype.kind in "Mm"):
+        raise ValueError(
+            f"{own.name!r} is {dtype} here, and was {new.dtype} when the model was fitted. "
+            "Convert it the same way in both frames."
+        )
+    if isinstance(dtype, pd.CategoricalDtype):
+        extra = [level for level in new.dropna().unique() if level not in dtype.categories]
+        return new.astype(object).astype(own.iloc[:0].cat.add_categories(extra).dtype)
+    try:
+        cast: pd.Series[Any] = new.astype(dtype)
+    except (TypeError, ValueError, OverflowError):
+        return new
+    same = cast.dropna().astype(object).tolist() == new.dropna().astype(object).tolist()
+    return cast if same or dtype.kind == "f" else new

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pandas_causalda._types import Name
 from pandas_causalda.interventions.actions import Move
+from pandas_causalda.messages import CausalWarning, listing
 from pandas_causalda.model.conditioning import draw_given
 from pandas_causalda.model.imputation import impute
 from pandas_causalda.model.noise import Noise
@@ -83,6 +84,12 @@ def _read(scenario: Scenario, frame: pd.DataFrame, needed: set[Name], noise: Noi
             rows.values[name] = scenario.nodes[name].column.encode(frame[name])
             if (gaps := np.isnan(rows.values[name])).any():
                 rows.hidden[name] = gaps
+                if len(strangers := frame[name][gaps].dropna()):
+                    message = (
+                        f"The model has never seen {listing(strangers.unique().tolist())} in "
+                        f"{name!r}, so it treats them as gaps."
+                    )
+                    scenario.notes[message] = CausalWarning
 
     encode(needed)
     if rows.hidden:

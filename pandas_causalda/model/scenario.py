@@ -18,7 +18,7 @@ class Scenario:
         self.graph = graph
         self.nodes = nodes
         self.actions: dict[Name, Action] = {
-            name: resolve(request, nodes[name].column, graph.parents(name))
+            name: resolve(request, nodes[name].column, graph)
             for name, request in _by_node(graph, do, "do").items()
         }
         self.conditions = {
@@ -50,7 +50,7 @@ class Scenario:
         rewired = [
             name
             for name in self.actions
-            if not set(map(self.graph.node, self.parents(name))) <= set(self.graph.parents(name))
+            if not set(self.parents(name)) <= set(self.graph.parents(name))
         ]
         if not rewired:
             return list(self.graph.nodes)

@@ -42,12 +42,25 @@ def simulate(scenario: Scenario, names: Iterable[Name], rows: Rows, noise: Noise
             if name in scenario.conditions:
                 values, chances = node.draw_within(parents, own_noise, scenario.conditions[name])
                 weights *= chances
+                if not weights.any():
+                    break
             else:
                 values = node.draw(parents, own_noise)
             if node.absence and node.absence.rules:
                 rows.absent[name] = node.absence(parents)
                 if name in scenario.conditions:
                     weights *= ~rows.absent[name]
+        if capacity := node.column.capacity:  # children must see what the user will
+            if action and (values != values.clip(*capacity)).any():
+                message = f"Some values of {name!r} stop at the limit of {node.column.dtype}."
+                scenario.notes[f"{message} Convert it to a wider dtype."] = CausalWarning
+            values = values.clip(*capacity)
+        if action and not isinstance(action, Replace) and node.absence and node.absence.rules:
+            message = (
+                f"{name!r} does not exist in some rows, and an intervened column is never "
+                "missing, so it now has a value there too."
+            )
+            scenario.notes[message] = CausalWarning
         rows.values[name] = values
     return weights
 
@@ -104,7 +117,8 @@ def _note_unseen(scenario: Scenario, column: Column, values: Floats) -> None:
     if column.n_levels:
         where = "a level that the data never show"
     else:
-        low, high = column.value(column.support.low), column.value(column.support.high)
+        ends = map(column.value, (column.support.low, column.support.high))
+        low, high = (f"{end:.6g}" if isinstance(end, float) else end for end in ends)
         where = f"values outside its observed range, {low} to {high}"
     message = f"The intervention gives {column.name!r} {where}. What follows is extrapolated."
     scenario.notes[message] = ExtrapolationWarning

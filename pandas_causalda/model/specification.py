@@ -1,6 +1,7 @@
 """A graph with the user's choices for its nodes, checked against each other and a frame."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +41,13 @@ class Specification:
             as_mechanism(choice)
         return cls(graph, kinds, mechanisms, _per_edge(graph, monotone, mechanisms))
 
+    def spelled_like(self, labels: Iterable[Any]) -> "Specification":
+        """See `Graph.spelled_like`."""
+        graph = self.graph.spelled_like(labels)
+        if graph is self.graph:
+            return self
+        return Specification.of(graph, self.kinds, self.mechanisms, self.monotone)
+
     def signs(self, name: Name) -> Signs:
         """The stated directions of the edges into a node."""
         stated = (self.monotone.get((parent, name)) for parent in self.graph.parents(name))
@@ -75,6 +83,10 @@ def graph_columns(graph: Graph, frame: pd.DataFrame) -> list[Name]:
 def _mismatch(lacking: list[Name], labels: list[Any], graph: Graph) -> str:
     spare = [label for label in labels if label not in graph and isinstance(label, str | int)]
     lines = [f"The graph names {listing(lacking)}, but the frame has no such column."]
+    if len(labels) == 1 and (separator := re.search(r"[;\t|]", str(labels[0]))):
+        return f"{lines[0]} It has one column: read the file with sep={separator[0]!r}."
+    if sum(str(label).startswith("Unnamed: ") for label in labels) > 1:
+        lines.append("If lines stand above the file's header, read it with skiprows=.")
     for node in lacking[:8]:
         if close := nearest(node, spare):
             spelling = format_name(close[0])  # type: ignore[arg-type]

@@ -69,4 +69,5 @@ class Comparison:
         """The rows that ``model.sample(ROWS, ..., random_state=SEED)`` gives, still encoded."""
         scenario = self.model.scenario(do, given)
         rows = Rows.join(list(new_rows(scenario, ROWS, Noise.seeded(SEED), gaps=True)))
-        return Outcome(dict(do or {}), dict(given or {}), scenario, rows)
+        do, given = ({self.graph.node(k): v for k, v in (own or {}).items()} for own in (do, given))
+        return Outcome(do, given, scenario, rows)

@@ -162,6 +162,12 @@ export class ControlsView {
             ];
       return [shape, html("div", { class: "cda-sliders" }, ...sliders)];
     }
+    if (dial.type !== "levels" && control.mode === "see") {
+      // Only what happens can be seen.
+      const first = Math.max(min, min + Math.ceil((observed[0] - min) / step - 1e-6) * step);
+      const seen = { min: Number(first.toPrecision(12)), max: Math.min(max, observed[1]) };
+      return [sliderFor("value", "Value", { ...values, ...seen })];
+    }
     if (dial.type !== "levels") return [sliderFor("value", "Value", values)];
     const labels = dial.levels.map((/** @type {string} */ level, /** @type {number} */ index) =>
       dial.unseen[index] ? `${level} (not in the data)` : level,
