@@ -30,8 +30,8 @@ def opened(lab):
 
 @pytest.fixture
 def notebook(opened):
-    opened.python(after="w.interventions = w.given = other.interventions = other.given = {}")
-    expect(opened.page.locator("[data-control]")).to_have_count(0)
+    for index in (0, 1):
+        opened.explorer(index).press("Reset")
     yield opened
     assert opened.errors == []
 
