@@ -76,7 +76,7 @@ class NumberColumn(Column):
             return boxed.take(np.where(gaps, -1, np.arange(len(gaps))), allow_fill=True)
         return boxed
 
-    def _range(self, limits: np.iinfo[Any]) -> tuple[int, int]:
+    def _range(self, limits: "np.iinfo[Any]") -> tuple[int, int]:
         low, high = limits.min - self.origin, limits.max - self.origin
         return max(low, limits.min), min(high, limits.max)
 

@@ -168,7 +168,7 @@ def _tidy(value: float) -> float:
 
 def _number(value: Any) -> Any:
     if type(value) not in (int, float) or not abs(value) < 1e150:
-        raise ValueError(f"A control needs a finite number, not {value!r:.40}.")
+        raise ValueError(f"A control needs a number within ±1e150, not {value!r:.40}.")
     return int(value) if value == int(value) and abs(value) < 2**53 else value
 
 

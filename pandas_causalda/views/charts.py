@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pandas_causalda._types import Floats
 from pandas_causalda.lettering import shorten, text_width
@@ -10,7 +11,15 @@ from pandas_causalda.views.scales import LevelScale, NumberScale, Shares
 from pandas_causalda.views.shapes import FONT_SIZES, Box, Path, Shape, Text, disc, line, rectangle
 from pandas_causalda.views.units import percent
 
-GAP_COLUMN = 26.0
+GAP_COLUMN = 28.0
+_CALENDAR = [
+    ("Y", 365 * 86_400, "%Y"),
+    ("M", 31 * 86_400, "%b '%y"),
+    ("D", 86_400, "%d %b"),
+    ("h", 3600, "%H:%M"),
+    ("m", 60, "%H:%M"),
+    ("s", 1, "%M:%S"),
+]
 
 
 class Layers(NamedTuple):
@@ -28,7 +37,8 @@ class Layers(NamedTuple):
 
     def peak(self, *, with_masses: bool = False) -> float:
         """The share at the top of the box. A narrow scenario may not flatten the rest."""
-        masses = [share for _, share in self.observed.masses + self.model.masses] * with_masses
+        lumps = [share for _, share in self.observed.masses + self.model.masses]
+        masses = [*lumps, self.observed.gaps, self.model.gaps, self.latest.gaps] * with_masses
         still = max(self.observed.bars.max(), self.model.bars.max(), *masses) * 1.15
         return float(min(max(still, self.latest.bars.max()), 3 * still or 1)) or 1.0
 
@@ -48,7 +58,8 @@ def histogram(layers: Layers, box: Box, font: str, *, one_axis: bool = False) ->
     shapes.append(Path("axis", line([(area.left, area.bottom), (area.right, area.bottom)])))
     shapes += _stems(layers, area, peak if one_axis else 1.1, font)
     if layers.has_gaps:
-        shapes += _gap_column(layers, box._replace(left=area.right + 9, top=box.top + 10), font)
+        top = box.y(1 / peak) if one_axis else box.top + 10
+        shapes += _gap_column(layers, box._replace(left=area.right + 11, top=top), font)
     if layers.scenario:
         sides = (
             ("← {}", layers.scenario.below, area.left, "start"),
@@ -99,8 +110,7 @@ def value_ticks(scale: NumberScale, most: int) -> list[tuple[float, str]]:
 
     units = scale.units
     if units.is_date:
-        places = np.linspace(0, 1, max(2, most // 2 + 1))
-        return [(p, units.text(scale.start + p * (scale.stop - scale.start))) for p in places]
+        return _date_ticks(scale, most)
     whole = units.column.kind in ("count", "binary")
     locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
     values = units.encoded(
@@ -110,13 +120,24 @@ def value_ticks(scale: NumberScale, most: int) -> list[tuple[float, str]]:
     return [(place, units.text(value)) for place, value in ticks if -1e-9 <= place <= 1 + 1e-9]
 
 
+def _date_ticks(scale: NumberScale, most: int) -> list[tuple[float, str]]:
+    start, stop = scale.units.shown(np.array([scale.start, scale.stop])) * 86_400
+    unit, seconds, style = next(
+        (own for own in _CALENDAR if stop - start > 2.2 * own[1]), _CALENDAR[-1]
+    )
+    first, last = (np.datetime64(int(end), "s").astype(f"M8[{unit}]") for end in (start, stop))
+    times = np.arange(first + 1, last + 1, int((stop - start) / seconds / most) + 1).astype("M8[s]")
+    places = (times.astype(float) - start) / (stop - start)
+    return list(zip(places.tolist(), pd.DatetimeIndex(times).strftime(style), strict=True))
+
+
 def labels_along(ticks: list[tuple[float, str]], box: Box, y: float, font: str) -> list[Shape]:
     """Centred labels, kept inside the box; one that would touch its neighbour is left out."""
     shapes: list[Shape] = []
     taken = -np.inf
     for place, label in ticks:
         half = text_width(label, FONT_SIZES[font]) / 2
-        x = min(max(box.x(place), box.left + half - 4), box.right - half + 4)
+        x = min(max(box.x(place), box.left + half - 4), box.right - half + 2)
         if x - half > taken + 3:
             shapes.append(Text(font, label, round(x, 1), y, "middle"))
             taken = x + half

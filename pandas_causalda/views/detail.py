@@ -88,6 +88,9 @@ def learned(comparison: Comparison, name: Name) -> tuple[str, list[Panel]]:
         sentence += (
             f" Its parents explain {max(node.quality, 0):.0%} of its {what} in held-out rows."
         )
+    if node.relations:
+        sentence += f" Always: {'; '.join(node.relations)}."
+    sentence = " ".join([sentence, *node.notes])
     if len(node.parents) > MOST_PARENTS:
         sentence += f" The first {MOST_PARENTS} of its {len(node.parents)} parents are shown."
     indices = range(min(len(node.parents), MOST_PARENTS))
