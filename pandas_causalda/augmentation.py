@@ -84,7 +84,7 @@ def _stacked_index(observed: pd.DataFrame, n: int) -> pd.MultiIndex:
         names = [free("origin"), *own_names]
     else:
         own = index if isinstance(index, pd.MultiIndex) else pd.MultiIndex.from_arrays([index])
-        levels = [ORIGINS, pd.RangeIndex(total), *map(_nullable, own.levels)]
+        levels = [ORIGINS, np.arange(total), *map(_nullable, own.levels)]
         codes = [origin, np.arange(total)]
         codes += [np.pad(level, (0, n), constant_values=-1) for level in own.codes]
         names = [free("origin"), free("row"), *own_names]
