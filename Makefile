@@ -29,7 +29,7 @@ pictures: .venv/installed
 bench: .venv-bench/installed
 	OMP_NUM_THREADS=1 .venv-bench/bin/python -m benchmarks.accuracy
 	.venv-bench/bin/python -m benchmarks.knowledge
-	$(MAKE) bench-speed
+	$(MAKE) bench-speed bench-explorer
 
 bench-quick: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy --quick

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from benchmarks.page import publish
 from benchmarks.timing import markdown
 from tests.browser.jupyter import jupyter
 
@@ -112,4 +113,5 @@ def table():
 
 
 if __name__ == "__main__":
-    print(table())
+    print(text := table())
+    publish("explorer", text)

@@ -43,11 +43,11 @@ def beside_dowhy():
 
         times = side_by_side(partial(fresh_fit, df), their_fit)
         yield f"Fit 2,000 rows of 10 columns, {family}", "DoWhy", *_faster(*times), "50×"
-        times = side_by_side(
-            partial(df.causal.sample, SAMPLED_ROWS),
-            partial(gcm.draw_samples, models[0], SAMPLED_ROWS),
-        )
-        yield f"Sample 200,000 rows, {family}", "DoWhy", *_faster(*times), "15×"
+        for rows, goal in ((2000, "4×"), (SAMPLED_ROWS, "15×")):
+            times = side_by_side(
+                partial(df.causal.sample, rows), partial(gcm.draw_samples, models[0], rows)
+            )
+            yield f"Sample {rows:,} rows, {family}", "DoWhy", *_faster(*times), goal
 
 
 def beside_agrum():

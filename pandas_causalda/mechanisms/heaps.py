@@ -1,6 +1,7 @@
 """Numbers that heap on round or popular values, as ages, prices and recipes do."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -69,24 +70,26 @@ def with_heaps(
     if gain < _GAIN:
         return trial
     borders = np.interp(np.cumsum(shares)[:-1] * len(drawn) - 0.5, np.arange(len(drawn)), drawn)
-    atoms, borders = _bridged(atoms, borders, drawn, support)
+    atoms, borders = _bridged(atoms, borders, values, drawn, support)
     return replace(trial, fitted=Heaped(trial.fitted, atoms, np.hstack([low, borders, high])))
 
 
 def _bridged(
-    atoms: Floats, borders: Floats, drawn: Floats, support: Support
+    atoms: Floats, borders: Floats, values: Floats, drawn: Floats, support: Support
 ) -> tuple[Floats, Floats]:
     """Reopens wide holes that the parents explain, since an intervention may lead into them."""
     assert support.grid
-    gaps = np.diff(atoms)
-    for k in np.flatnonzero(gaps > max(np.ptp(atoms) / 20, 3 * support.grid.width))[::-1]:
-        start, stop = atoms[k] + gaps[k] / 10, atoms[k + 1] - gaps[k] / 10
+    for low, high in pairwise(np.unique(values).tolist()):
+        if high - low <= max((atoms[-1] - atoms[0]) / 20, 3 * support.grid.width):
+            continue
+        start, stop = low + (high - low) / 10, high - (high - low) / 10
         if np.ptp(np.searchsorted(drawn, [start, stop])) < 0.003 * len(drawn):
+            first, last = np.searchsorted(atoms, [low, high])
             between = np.unique(support.grid.nearest(np.linspace(start, stop, 200)))
-            between = between[(between > atoms[k]) & (between < atoms[k + 1])]
+            between = between[(between > low) & (between < high)]
             inner = np.hstack([start, between[:-1] / 2 + between[1:] / 2, stop])
-            atoms = np.insert(atoms, k + 1, between)
-            borders = np.hstack([borders[:k].clip(max=start), inner, borders[k + 1 :].clip(stop)])
+            atoms = np.hstack([atoms[: first + 1], between, atoms[last:]])
+            borders = np.hstack([borders[:first].clip(max=start), inner, borders[last:].clip(stop)])
     return atoms, borders
 
 

@@ -1,6 +1,5 @@
 """One fitted node: its column, its mechanism and its gaps."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -15,13 +14,13 @@ from pandas_causalda.mechanisms.builtin import Smooth
 from pandas_causalda.mechanisms.classes import Classes
 from pandas_causalda.mechanisms.relations import Relations
 from pandas_causalda.mechanisms.smoothing import Signs
-from pandas_causalda.mechanisms.trial import SelfScoring, Trial
+from pandas_causalda.mechanisms.trial import SelfScoring
 from pandas_causalda.model.gaps import Absence, Unrecorded
 from pandas_causalda.model.review import review_directions, weaknesses
+from pandas_causalda.model.walls import without_borrowed_walls, without_false_walls
 
 IMPOSSIBLE = 1e-12
 _STEERED = 0.8
-_EXPECTED_CROSSINGS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +117,9 @@ def fit_node(
     column, _, absence, relations = family
     if not usable.all():
         parents, values = parents.take(usable), values[usable]
-    if not mechanism.keeps_relations:
+    if mechanism.keeps_relations:
+        column = without_borrowed_walls(column, parents, values)
+    else:
         relations = Relations()
     stated, doubts = review_directions(signs or {}, parents, values, column)
     if signs:
@@ -133,7 +134,7 @@ def fit_node(
         raise
     quality = trial.quality(column) if parents.columns else np.nan
     if mechanism.keeps_relations and quality > _STEERED:
-        trial, column = _without_false_walls(trial, fit, parents, values, column)
+        trial, column = without_false_walls(trial, fit, parents, values, column)
     return Node(
         column,
         parents.columns,
@@ -143,22 +144,3 @@ def fit_node(
         relations=(*relations.describe(column, parents.columns), *stated),
         notes=(*doubts, *weaknesses(trial, quality, parents)),
     )
-
-
-def _without_false_walls(
-    trial: Trial[FittedMechanism],
-    fit: Callable[[Parents, Floats, Column], Trial[FittedMechanism]],
-    parents: Parents,
-    values: Floats,
-    column: Column,
-) -> tuple[Trial[FittedMechanism], Column]:
-    """A column may end abruptly only because its parents do. Its trend must then go on."""
-    if (support := column.support.opened()) is column.support:
-        return trial, column
-    opened = fit(parents, values, freed := replace(column, support=support))
-    below, above = support.cell(np.array([support.low, support.high]))
-    under, within = (
-        opened.fitted.recover(parents, np.full(len(values), end)) for end in (below[0], above[1])
-    )
-    crossings = max(under.sum(), (1 - within).sum())
-    return (opened, freed) if crossings < _EXPECTED_CROSSINGS else (trial, column)

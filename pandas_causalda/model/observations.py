@@ -1,7 +1,6 @@
 """A frame's graph columns, described and encoded only as far as a fit needs them."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +53,6 @@ class Observations:
         values = self._encoded(column)
         if column.has_gaps:
             causes, values = causes.take(~np.isnan(values)), values[~np.isnan(values)]
-        column = _without_borrowed_walls(column, causes, values)
         return Family(
             column, parents, self.of[name].absence, find_relations(causes, values, column)
         )
@@ -115,27 +113,6 @@ class Observations:
         absence, absent = find_absence(parents, unknown, gaps)
         unrecorded = bool((gaps & ~absent).any())
         return Observed(key, column, absence, absent if absence.rules else None, unrecorded)
-
-
-def _without_borrowed_walls(column: Column, parents: Parents, values: Floats) -> Column:
-    """An abrupt end that is only where a parent ends is no bound of the column itself."""
-    support = column.support
-    if column.n_levels or support.low == support.high:
-        return column
-
-    def borrowed(end: float) -> bool:
-        at_end = [(parent, own[values == end]) for parent, own in parents if not parent.n_levels]
-        return any(
-            np.ptp(own) == 0 and (own[0] == p.support.low) != (own[0] == p.support.high)
-            for p, own in at_end
-            if p.kind != "binary" and len(own)
-        )
-
-    if support.floor == support.low and borrowed(support.low):
-        support = replace(support, floor=support.limits[0])
-    if support.ceiling == support.high and borrowed(support.high):
-        support = replace(support, ceiling=support.limits[1])
-    return column if support is column.support else replace(column, support=support)
 
 
 def combine(keys: Iterable[bytes]) -> bytes:
