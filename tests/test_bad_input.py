@@ -48,6 +48,12 @@ def test_dates_as_text_come_back_as_such(style):
     assert df.causal.do(day=df.day[7]).y.tolist() == [7] * 40
 
 
+def test_iso_dates_may_mix_their_forms():
+    days = [*DAYS[:20].strftime("%Y-%m-%d"), *DAYS[20:].strftime("%Y-%m-%d %H:%M:%S")]
+    rows = pd.DataFrame({"day": days}).causal.attach("day").causal.sample(2000, random_state=0)
+    assert set(rows.day) == set(DAYS.strftime("%Y-%m-%d"))
+
+
 def test_kinds_override_what_is_inferred():
     df = pd.DataFrame({"zip": [f"{i:05}" for i in range(40)], "code": X.astype(int) % 3, "n": X})
     kinds = {"zip": "categorical", "code": "categorical", "n": "continuous"}

@@ -177,3 +177,23 @@ def test_given_one_value_where_the_data_are_sparse(rng):
 def test_a_datasets_seed_does_not_replay_its_rows(weeks):
     rows = weeks.causal.sample(len(weeks), random_state=0)
     assert weeks.corrwith(rows, numeric_only=True).abs().max() < 0.25
+
+
+def test_recurring_values_do_not_hide_a_parents_effect(rng):
+    """Whole pounds in kilograms recur, but lie on no decimal grid."""
+    before, group = rng.normal(70, 15, 1500), rng.choice(list("abc"), 1500)
+    after = np.rint((before + rng.normal(0, 7, 1500)) / 0.45359237) * 0.45359237
+    df = pd.DataFrame({"before": before, "group": group, "after": after})
+    df = df.causal.attach("before, group -> after")
+    assert df.causal.do(before=95, random_state=0).after.mean() == pytest.approx(95, abs=2)
+
+
+def test_a_power_law_on_skewed_counts_carries_on():
+    ratios = []
+    for rng in map(np.random.default_rng, range(9)):
+        visits = 1 + rng.poisson(rng.gamma(2, 0.7, 300))
+        df = pd.DataFrame({"visits": visits, "spend": visits * rng.lognormal(-0.125, 0.5, 300)})
+        with pytest.warns(cda.ExtrapolationWarning):
+            done = df.causal.attach("visits -> spend").causal.do(visits=20, random_state=0)
+        ratios.append(done.spend.mean() / 20)
+    assert np.median(np.abs(np.log(ratios))) < 0.25

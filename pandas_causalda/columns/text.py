@@ -21,6 +21,7 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _SPAN = re.compile(r"(-?\d+ days?,? ?)?\+?\d{1,3}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?|-?\d+ days?")
+_LOCAL_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?"
 _DAYS = ["%Y-%m-%d", "%Y/%m/%d"] + [
     separator.join((*order, year))
     for separator in "/.-"
@@ -36,13 +37,16 @@ class DateStyle:
 
     format: str
     padded: bool = True
+    mixed_iso: bool = False
+    """Some cells are written otherwise, but all by ISO 8601."""
 
     @property
     def dates_only(self) -> bool:
         return "%H" not in self.format
 
     def read(self, text: "pd.Series[Any]", errors: Literal["raise", "coerce"] = "raise") -> Any:
-        return pd.DatetimeIndex(pd.to_datetime(text, format=self.format, errors=errors))
+        form = "ISO8601" if self.mixed_iso else self.format
+        return pd.DatetimeIndex(pd.to_datetime(text, format=form, errors=errors))
 
     def write(self, dates: Any) -> Any:
         positions, distinct = pd.factorize(dates)
@@ -112,4 +116,8 @@ def _date_styles(distinct: "pd.Series[Any]") -> list[DateStyle]:
         dates = style.read(distinct, "coerce")
         if not dates.hasnans:
             styles.append(DateStyle(style.format, list(style.write(dates)) == distinct.tolist()))
+    if not styles and distinct.str.fullmatch(_LOCAL_ISO).all():
+        dates = DateStyle("", mixed_iso=True).read(distinct, "coerce")
+        time = "" if (dates == dates.normalize()).all() else " %H:%M:%S"
+        styles = [] if dates.hasnans else [DateStyle(f"%Y-%m-%d{time}", mixed_iso=True)]
     return styles

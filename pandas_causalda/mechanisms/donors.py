@@ -14,6 +14,7 @@ from pandas_causalda.mechanisms.trial import SMALLEST_CHANCE, Trial
 
 _GAIN_PER_ROW = 0.03
 """Donors ignore the parents that they do not match, so they must win by far."""
+_WORSE_MEANS = 1.05
 _NOVELTY = 0.25
 """A cell lends its values if at most this share of new rows would bring another."""
 
@@ -80,6 +81,9 @@ def with_donors(
         return trial
     lent = lenders[table.cells(parents)] > 0
     means = np.where(lent, grown.means, trial.means)
+    # Hitting exact values must not cost the effect of a parent that donors do not match.
+    if np.abs(values - means).mean() > _WORSE_MEANS * np.abs(values - trial.means).mean():
+        return trial
     return Trial(Donors(trial.fitted, table, lenders), grown.chances, means, values)
 
 

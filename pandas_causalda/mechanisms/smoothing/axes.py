@@ -162,10 +162,12 @@ def axis_for(column: Column, values: Floats) -> tuple[Axis, int]:
         return NumberAxis(value, value + abs(value) + 1, value, 1, has_absent), 1
     low, lower, median, upper, high = distinct[(len(distinct) - 1) * np.arange(5) // 4].tolist()
     pivot = stretch = 0.0
+    if low > 0:  # counts are skewed in their rows, however even their values are
+        median = min(median, float(np.median(values[values > low])))
     if len(distinct) > 4 and high - median > 2.5 * (median - low):
         # The shift that would put the median in the middle of a log scale, or less.
         shift = (median - low) ** 2 / (high - 2 * median + low)
-        pivot, stretch = (0, low / 100) if shift / 20 < low < 3 * shift else (low, shift)
+        pivot, stretch = (0, low / 100) if shift / 20 < low < 10 * shift else (low, shift)
     elif len(distinct) > 4 and high - low > 8 * (upper - lower):
         pivot, stretch = median, upper - lower
     present = values[~gaps]
