@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/python examples/demo.py
 
 lab: .venv/installed
-	$(BIN)/python -m jupyterlab tutorials/01_five_minutes.ipynb
+	$(BIN)/python -m jupyterlab $(if $(filter 0,$(shell id -u)),--allow-root) tutorials/01_five_minutes.ipynb
 
 test: .venv/installed
 	$(BIN)/python -m pytest -q -n 2 --dist loadfile

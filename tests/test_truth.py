@@ -197,3 +197,12 @@ def test_a_power_law_on_skewed_counts_carries_on():
             done = df.causal.attach("visits -> spend").causal.do(visits=20, random_state=0)
         ratios.append(done.spend.mean() / 20)
     assert np.median(np.abs(np.log(ratios))) < 0.25
+
+
+def test_a_price_list_keeps_its_prices_and_the_effect_on_them(rng):
+    df = confounded(rng, 1500).assign(item=rng.choice(list("abcde"), 1500))
+    prices = df.item.map(dict(zip("abcde", [9.99, 45, 19.5, 80, 31], strict=True)))
+    df["y"] = prices * np.where(rng.random(1500) < expit(df.x / 2), 1.5, 1)
+    done = df.causal.attach(f"{CONFOUNDED}; item -> y").causal.do(x=2, random_state=0)
+    assert set((done.y / prices).round(6)) == {1, 1.5}
+    assert (done.y > prices).mean() == pytest.approx(expit(1), abs=0.06)

@@ -96,7 +96,13 @@ class Smooth(SelfScoring):
             trials[0] = with_heaps(regression, parents, column.support)
         trials.append(fit_ordinal(design, values, column))
         cheap = n_outcomes <= _FEW_CLASSES or fits_in_table(parents, n_outcomes)
-        if cheap and self.shape != "linear" and n_outcomes > 2 and not self.signs:
+        # Scattered values, as in a price list, are often labels in all but name.
+        if (
+            (cheap or len(column.support.atoms))
+            and self.shape != "linear"
+            and n_outcomes > 2
+            and not self.signs
+        ):
             trials.append(self._classes(parents, values))
         return trials[
             int(np.argmax([t.score - TIE * rank**2 / 2 for rank, t in enumerate(trials)]))

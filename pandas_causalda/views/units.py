@@ -24,12 +24,13 @@ class Units:
     def of(cls, column: Column) -> "Units":
         if not isinstance(column, TimeColumn):
             return cls(column)
-        tick = float(np.timedelta64(1, column.unit) / np.timedelta64(1, "s"))  # type: ignore[call-overload]
-        reach = max(-column.support.low, column.support.high) * column.step * tick
-        fitting = (name for name, seconds in SECONDS_IN.items() if reach >= 3 * seconds)
-        name = "days" if column.kind == "datetime" else next(fitting, "seconds")
-        tick /= SECONDS_IN[name]
-        return cls(column, name, column.step * tick, column.origin * tick)
+        factor, zero = column.units
+        if column.kind == "datetime":
+            return cls(column, "days", factor, zero)
+        step = factor * SECONDS_IN["days"]
+        reach = max(-column.support.low, column.support.high) * step
+        name = next((name for name, size in SECONDS_IN.items() if reach >= 3 * size), "seconds")
+        return cls(column, name, step / SECONDS_IN[name])
 
     @property
     def is_date(self) -> bool:
