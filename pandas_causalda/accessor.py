@@ -164,15 +164,14 @@ class CausalAccessor:
         self, interventions: Any, keywords: dict[str, Any], **options: Any
     ) -> dict[Any, Any]:
         """The mapping and the keywords as one mapping."""
-        if foreign := [key for key in _DOWHY_KEYWORDS if key in keywords.keys() - {*self._frame}]:
+        strangers = {key for key in keywords if key not in self._frame.columns}
+        if foreign := [key for key in _DOWHY_KEYWORDS if key in strangers]:
             raise TypeError(
                 f"{listing(foreign)} belongs to DoWhy's df.causal.do, but here df.causal is "
                 "pandas_causalda's: the last import wins. Import dowhy.api last to use DoWhy's, "
                 "and reach ours as cda.CausalAccessor(df)."
             )
-        if misplaced := [
-            key for key in ("do", "given", "missing") if key in keywords.keys() - {*self._frame}
-        ]:
+        if misplaced := [key for key in ("do", "given", "missing") if key in strangers]:
             raise TypeError(
                 f"do has no option {misplaced[0]}=. Write do({{column: value}}), or use "
                 "sample(n, do=..., given=..., missing=...)."

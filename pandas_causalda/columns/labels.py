@@ -30,6 +30,10 @@ class LabelColumn(Column):
     def is_numeric(self) -> bool:
         return self.n_levels == 2 and list(self.code_of) == [0, 1]
 
+    def commonest(self, count: int) -> Ints:
+        """The codes of that many levels, the most frequent first."""
+        return np.argsort(-self.counts, kind="stable")[:count]
+
     def encode(self, series: "pd.Series[Any]") -> Floats:
         positions, found = pd.factorize(series)
         codes = [self.code_of.get(level, np.nan) for level in found.tolist()]

@@ -28,7 +28,7 @@ class Dial:
         self.units = Units.of(column)
         self._codes: list[int] = []
         if isinstance(column, LabelColumn):
-            self._codes = sorted(np.argsort(-column.counts, kind="stable")[:MOST_LEVELS].tolist())
+            self._codes = sorted(column.commonest(MOST_LEVELS).tolist())
             self.description = self._describe_levels(column)
         else:
             self.description = self._describe_numbers(observed[~np.isnan(observed)])

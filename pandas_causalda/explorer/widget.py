@@ -89,7 +89,6 @@ class Explorer(anywidget.AnyWidget):
         self._laid_out_with: list[Edge] | None = None
         self._view: dict[str, Any] = {}
         self._publishing = False
-        self._answers = 0
         super().__init__(_board=self._page.nodes())
         self._controls.show(self._outcome.do, self._outcome.given)
         self._adopt(self._outcome)
@@ -197,9 +196,8 @@ class Explorer(anywidget.AnyWidget):
             self._publishing = False
 
     def _respond(self, sender: str | None = None, report: dict[str, str] | None = None) -> None:
-        self._answers += 1  # an answer equal to the last would not be sent
         self._response = self._view | {
-            "number": self._answers,
+            "number": self._response.get("number", 0) + 1,  # an equal answer would not be sent
             "sender": sender,
             "controls": self._controls.current,
             "focus": [self._controls.names.index(name) for name in self._focus],

@@ -9,7 +9,7 @@ from itertools import combinations, islice
 import numpy as np
 
 from pandas_causalda._types import Floats, Mask, Name
-from pandas_causalda.columns import Column
+from pandas_causalda.columns import Column, LabelColumn
 from pandas_causalda.graph import Graph
 
 _MOST_PAIRS = 10
@@ -43,9 +43,8 @@ def still_confounds(
 
 
 def _features(column: Column, values: Floats) -> Floats:
-    if isinstance(counts := getattr(column, "counts", None), np.ndarray):
-        common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
-        return np.asarray(values[:, None] == common[1:], dtype=float)
+    if isinstance(column, LabelColumn):
+        return np.asarray(values[:, None] == column.commonest(_MOST_LEVELS)[1:], dtype=float)
     return np.nan_to_num((values - np.nanmean(values)) / (np.nanstd(values) or 1))[:, None]
 
 

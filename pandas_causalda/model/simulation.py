@@ -50,18 +50,9 @@ def simulate(scenario: Scenario, names: Iterable[Name], rows: Rows, noise: Noise
                 rows.absent[name] = node.absence(parents)
                 if name in scenario.conditions:
                     weights *= ~rows.absent[name]
-        if capacity := node.column.capacity:  # children must see what the user will
-            if action and (values != values.clip(*capacity)).any():
-                message = f"Some values of {name!r} stop at the limit of {node.column.dtype}."
-                scenario.notes[f"{message} Convert it to a wider dtype."] = CausalWarning
-            values = values.clip(*capacity)
-        if action and not isinstance(action, Replace) and node.absence and node.absence.rules:
-            message = (
-                f"{name!r} does not exist in some rows, and an intervened column is never "
-                "missing, so it now has a value there too."
-            )
-            scenario.notes[message] = CausalWarning
-        rows.values[name] = values
+        if isinstance(action, Detach | Move):
+            _note_invented(scenario, node)
+        rows.values[name] = _storable(scenario, node.column, values)
     return weights
 
 
@@ -109,6 +100,26 @@ def _round_at_random(values: Floats, column: Column, noise: Noise) -> Floats:
     whole = np.floor(steps)
     whole += noise.uniform(len(values), column.name, "round") < steps - whole
     return whole * column.resolution
+
+
+def _storable(scenario: Scenario, column: Column, values: Floats) -> Floats:
+    """Values as the dtype can hold them, since children must see what the user will."""
+    if not (capacity := column.capacity):
+        return values
+    stored = values.clip(*capacity)
+    if column.name in scenario.actions and (stored != values).any():
+        message = f"Some values of {column.name!r} stop at the limit of {column.dtype}."
+        scenario.notes[f"{message} Convert it to a wider dtype."] = CausalWarning
+    return stored
+
+
+def _note_invented(scenario: Scenario, node: Node) -> None:
+    if node.absence and node.absence.rules:
+        message = (
+            f"{node.name!r} does not exist in some rows, and an intervened column is never "
+            "missing, so it now has a value there too."
+        )
+        scenario.notes[message] = CausalWarning
 
 
 def _note_unseen(scenario: Scenario, column: Column, values: Floats) -> None:

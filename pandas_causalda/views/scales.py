@@ -132,7 +132,7 @@ def _level_scale(column: LabelColumn, most: int) -> LevelScale:
     levels = list(column.code_of)
     if len(levels) <= most:
         return LevelScale([str(level) for level in levels], np.arange(len(levels)))
-    shown = np.argsort(-column.counts, kind="stable")[: most - 1]
+    shown = column.commonest(most - 1)
     shown = np.sort(shown) if column.kind == "ordinal" else shown
     bar_of = np.full(len(levels), most - 1)
     bar_of[shown] = np.arange(most - 1)
