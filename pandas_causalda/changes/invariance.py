@@ -113,7 +113,7 @@ def _run(
             for parent, modifier in modifiers(parents, balance)
             for location in locations
         ]
-    raw = np.column_stack([score.values for score in listed])
+    raw = np.array([score.values for score in listed]).T
     table = fit.residuals(raw)
     exposure = float(contrast @ fit.residuals(in_other[:, None].astype(float))[:, 0])
     difference = float(contrast @ table[:, 0]) / (exposure + 1e-12)

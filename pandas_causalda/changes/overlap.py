@@ -14,6 +14,8 @@ from pandas_causalda.mechanisms import AUTO
 
 MOST_ROWS = 50_000
 """Of each frame. More would cost memory, and show only changes too small to matter."""
+_ROWS_FOR_PROPENSITY = 10_000
+"""Of the smaller frame. The scores' own regression, on all rows, takes out what more would add."""
 _MOST_ODDS = 50
 """A row this much more typical of one frame has no counterpart in the other."""
 _GAPS = 3
@@ -42,8 +44,10 @@ def find_overlap(parents: Parents, in_other: Mask, weights: Floats, usable: Mask
         return Overlap(rows, np.full(len(rows), share))
     given = replace(parents.take(rows), weights=weights[rows] if np.ptp(weights) else None)
     # Steps and codes would only tell the rows apart: units share a week's value of a parent.
+    smaller = np.bincount(in_other[rows]).min()
+    train = subsample(len(rows), int(len(rows) * _ROWS_FOR_PROPENSITY / smaller))
     mechanism = AUTO.smooth_in(range(len(given.columns))).fit(
-        given, in_other[rows].astype(float), code_column(2)
+        given.take(train), in_other[rows[train]].astype(float), code_column(2)
     )
     propensity = 1 - mechanism.recover(given, np.full(len(rows), 0.5))
     kept = np.abs(logit(propensity.clip(1e-12, 1 - 1e-12)) - logit(share)) < np.log(_MOST_ODDS)

@@ -7,12 +7,12 @@ import numpy as np
 from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.data.encoding import (
     by_frequency,
-    group_sums,
     indicators,
     normal_scores,
     standardised,
 )
 from pandas_causalda.data.parents import Parents
+from pandas_causalda.gam.products import Products
 
 _ROWS_PER_TERM = 8
 _MOST_TERMS = 150
@@ -25,11 +25,11 @@ class Regression:
 
     def __init__(self, terms: list[Floats], groups: Ints, weights: Floats) -> None:
         self._groups, self._weights = np.unique(groups, return_inverse=True)[1], weights
-        table = np.column_stack([np.zeros(len(groups)), *terms])
-        self._terms = self._within_groups(table)
-        sizes, axes = np.linalg.eigh((self._terms.T * weights) @ self._terms)
+        self._terms = self._within_groups(np.array([np.zeros(len(groups)), *terms]).T)
+        gram = Products.none().extended(self._terms, weights, None).gram
+        sizes, axes = np.linalg.eigh(gram)
         kept = sizes > 1e-10 * weights.sum()
-        self._terms = self._terms @ (axes[:, kept] / np.sqrt(sizes[kept]))
+        self._whitening = axes[:, kept] / np.sqrt(sizes[kept])
         self.rank = int(kept.sum() + self._groups.max() + 1)
 
     @classmethod
@@ -54,20 +54,27 @@ class Regression:
         for values in lines:
             places = np.unique(np.quantile(values, np.arange(1, knots + 1) / (knots + 1)))
             terms += [np.maximum(values - place, 0) for place in places]
-        factors = [normal_scores(values) for values in numbers] + [c == 0 for c in labels]
+        paired = numbers if len(numbers) + len(labels) > 1 else []
+        factors = [normal_scores(values) for values in paired] + [c == 0 for c in labels]
         terms += [a * b for a, b in islice(combinations(factors, 2), max(room - len(terms), 0))]
         groups = labels[0] if labels else np.zeros(parents.n_rows, dtype=np.intp)
         return cls(terms[: parents.n_rows // 3], groups, weights)
 
     def residuals(self, table: Floats) -> Floats:
         """Of each column."""
-        centred = self._within_groups(table)
-        return np.asarray(centred - self._terms @ ((self._terms.T * self._weights) @ centred))
+        centred = self._within_groups(np.array(table, dtype=float, order="F"))
+        effects = self._whitening.T @ (self._terms.T @ (centred * self._weights[:, None]))
+        return np.asarray(centred - ((self._whitening @ effects).T @ self._terms.T).T)
 
     def _within_groups(self, table: Floats) -> Floats:
-        sums = group_sums(table * self._weights[:, None], self._groups)
-        means = sums / np.bincount(self._groups, self._weights)[:, None]
-        return np.asarray(table - means[self._groups])
+        """In place, for a table that is stored column by column."""
+        groups, weights = self._groups, self._weights
+        if len(totals := np.bincount(groups, weights)) == 1:
+            table -= weights @ table / totals
+            return table
+        for column in table.T:
+            column -= (np.bincount(groups, column * weights) / totals).take(groups)
+        return table
 
 
 def line(values: Floats) -> Floats:

@@ -23,6 +23,8 @@ from pandas_causalda.scm import (
 )
 
 _DRAWS, _FEWEST_DRAWS, _VALUES = 32, 8, 1_000_000
+_CURVE_THINNING = 4
+"""A curve shows only means over all rows, which need fewer draws than a row's own effect."""
 _VALUES_OVER_TIME = 30_000
 _MOST_LOST = 0.8
 _BRIEF = 0.2
@@ -170,6 +172,8 @@ class Arms:
 
     def run(self, arm: Scenario) -> Expectation:
         draws = min(max(_VALUES // self.facts.size, _FEWEST_DRAWS), _DRAWS)
+        if self.query.curve is not None and arm is not self.untouched:
+            draws //= _CURVE_THINNING
         if self.series:  # a history costs more, and its mechanisms' means are often integrated
             draws = min(max(_VALUES_OVER_TIME // self.series.size, 2), _DRAWS)
         return expect(arm, self.series or self.facts, self.noise, draws, self.query.level)

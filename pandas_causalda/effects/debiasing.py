@@ -3,7 +3,9 @@
 Both methods end here wherever an adjustment set exists, and differ in the outcome regression.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -60,27 +62,31 @@ def debiased(
         pairs = zip((t.column for t in treatments), given, strict=True)
         return study.columns([]).joined(*pairs, *others, *adjustment.scores, group)
 
-    observed = inputs([t.observed for t in treatments], adjustment.confounders).take(known)
+    def regress() -> tuple[Projection, Callable[[Parents], Floats]]:
+        observed = inputs([t.observed for t in treatments], adjustment.confounders).take(known)
+        left, size_at = residuals[known], _ones
+        if long_tailed:
+            sizes, size_at = _sizes(observed, len(adjustment.scores) + 1, left)
+            # As in a Tweedie regression, rows with larger values are more precise for their size.
+            weights = np.sqrt(sizes) * (1 if observed.weights is None else observed.weights)
+            left, observed = left / sizes, replace(observed, weights=weights)
+        # A linear stage follows a flexible regression, whose residuals are all that it can explain.
+        outcomes = left if shape == "linear" or long_tailed else study.values[known]
+        features = Features(observed, len(treatments), len(adjustment.scores), outcomes, shape)
+        clusters = study.units[known] if study.clusters else None
+        return Projection(features, observed, clusters, outcomes, left), size_at
+
+    long_tailed = study.long_tailed and not study.clusters
+    projection, size_at = study.query.along_curve("projection", adjustment.key, regress)
     arms = [
         inputs([t.settings[arm][0] for t in treatments], others)
         for arm, others in enumerate(confounders or [adjustment.confounders] * 2)
     ]
-    residuals, scales = residuals[known], [np.ones(len(known))] * 2
-    if long_tailed := study.long_tailed and not study.clusters:
-        sizes, scales = _scales(observed, arms, len(adjustment.scores) + 1, residuals)
-        # As in a Tweedie regression, rows with larger values are more precise for their size.
-        weights = np.sqrt(sizes) * (1 if observed.weights is None else observed.weights)
-        residuals, observed = residuals / sizes, replace(observed, weights=weights)
-    # A linear stage follows a flexible regression, whose residuals are all that it can explain.
-    outcomes = residuals if shape == "linear" or long_tailed else study.values[known]
-    features = Features(observed, len(treatments), len(adjustment.scores), outcomes, shape)
-    projection = Projection(features, observed, study.units[known] if study.clusters else None)
+    scales = [size_at(arms[0]), study.versus_weight * size_at(arms[1])]
+    directions = projection.features.differences(arms, scales, study.groups)
     blocks = None if study.clusters or study.blocks is None else study.blocks[known]
-    directions = features.differences(
-        arms, [scales[0], study.versus_weight * scales[1]], study.groups
-    )
     asked = study.groups.members(len(known))[np.flatnonzero(known)]
-    found = projection.contrasts(directions, asked, outcomes, residuals, blocks)
+    found = projection.contrasts(directions, asked, blocks)
     if long_tailed:  # the few rows with most influence seldom show a value from the tail
         noise = np.maximum(found.variances, found.pooled_variances)
     else:  # `least_noise` is in the outcome's units, which relative residuals are not
@@ -91,17 +97,21 @@ def debiased(
     return Estimate(effects, study.groups.means(effects) + found.values, variances, dof, skewness)
 
 
-def _scales(
-    observed: Parents, arms: list[Parents], n_unread: int, residuals: Floats
-) -> tuple[Floats, list[Floats]]:
-    """The expected size of each residual, held out; and that of every row's under each arm.
+def _ones(inputs: Parents) -> Floats:
+    return np.ones(inputs.n_rows)
+
+
+def _sizes(
+    observed: Parents, n_unread: int, residuals: Floats
+) -> tuple[Floats, Callable[[Parents], Floats]]:
+    """The expected size of each residual, held out; and as a function of the inputs.
 
     With a long tail, a model errs by a factor, so debiasing works on relative residuals.
     """
     read = Parents(observed.columns[:-n_unread], observed.values[:-n_unread], observed.n_rows)
     scale = fit_mean(at_average_levels(read), np.abs(residuals), "tweedie")
     floor = _LEAST_SCALE * np.abs(residuals).mean()
-    return scale.held_out + floor, [scale(arm) + floor for arm in arms]
+    return scale.held_out + floor, lambda inputs: scale(inputs) + floor
 
 
 def _may_stack(study: Study, adjustment: Adjustment) -> bool:
@@ -119,7 +129,8 @@ def _stacked(study: Study, adjustment: Adjustment, fitted: Floats) -> tuple[Floa
     """Effects, fitted values and held-out error: the model's, or a clearly better `Stack`'s."""
     (treatment,), confounders = adjustment.treatments, adjustment.confounders
     rows, values = confounders.take(study.known), study.values[study.known]
-    stack = Stack(treatment.cells[study.known], treatment.n_cells, rows, values)
+    fit = partial(Stack, treatment.cells[study.known], treatment.n_cells, rows, values)
+    stack = study.query.along_curve("stack", treatment.levels, fit)
     error = np.average((values - fitted[study.known]) ** 2, weights=rows.weights)
     to_beat = min(stack.plain_error, error * stack.optimism)
     if stack.error * np.exp(2 * TIE / len(values)) >= to_beat:

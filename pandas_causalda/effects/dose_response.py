@@ -1,6 +1,6 @@
 """The verb ``response``: the outcome's mean when a cause is set to each of several values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -110,7 +110,7 @@ def response(
     index = (_usual_values(query.data, name) if values is None else _given(values)).rename(name)
     for value in index:
         query.data.columns[name].literal(value)
-    lines, notes, unsupported = [], Notes(), []
+    query, lines, notes, unsupported = replace(query, curve={}), [], Notes(), []
     with progress("Estimating", len(index), "value") as advance:
         for value in index:
             found = mean_under(query.comparing({name: value}, {}), scm, noise)

@@ -97,11 +97,16 @@ class Features(Design):
 
         Rows are the features and then a constant; columns are the groups and then all rows.
         """
-        sums, members = np.zeros((len(groups.labels), self.size)), indicator_matrix(groups.codes)
+        sums, order = (
+            np.zeros((len(groups.labels), self.size)),
+            np.argsort(groups.codes, None, "stable"),
+        )
+        codes, members = groups.codes[order], groups.rows[order]
         for sign, arm, scale in zip((1, -1), arms, scales, strict=True):
-            weights = sign * groups.weights * scale[groups.rows]
-            for rows, block in self.blocks(arm.take(groups.rows)):
-                sums += members[rows].T @ (block * weights[rows, None])
+            weights = sign * groups.weights[order] * scale[members]
+            for rows, block in self.blocks(arm.take(members)) if weights.any() else ():
+                present = np.arange(codes[rows][0], codes[rows][-1] + 1)
+                sums[present] += ((codes[rows] == present[:, None]) * weights[rows]) @ block
         means = np.vstack([sums, sums.sum(axis=0)]).T / groups.sizes
         return np.vstack([means, groups.means(scales[0] - scales[1])])
 
@@ -125,8 +130,9 @@ class Features(Design):
         return terms
 
 
-def indicator_matrix(codes: Ints) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
+def indicator_matrix(codes: Ints, width: int | None = None) -> sparse.csr_array:
+    shape = len(codes), width or int(codes.max()) + 1
+    return sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
 
 
 def _width(term: Term) -> int:

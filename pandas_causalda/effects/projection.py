@@ -56,77 +56,85 @@ class _Units(NamedTuple):
 
 
 class Projection:
-    """The intercept, or one for each level of the many-level labels, is partialled out first."""
+    """The regression of the residuals, with the terms that the outcomes need.
 
-    def __init__(self, features: Features, inputs: Parents, clusters: Ints | None) -> None:
-        self._features, self._inputs = features, inputs
+    The intercept, or one for each level of the many-level labels, is partialled out first.
+    """
+
+    def __init__(
+        self,
+        features: Features,
+        inputs: Parents,
+        clusters: Ints | None,
+        outcomes: Floats,
+        residuals: Floats,
+    ) -> None:
+        self.features, self._inputs = features, inputs
         self._clusters = None if clusters is None else np.unique(clusters, return_inverse=True)[1]
         weights = relative_weights(inputs.n_rows, inputs.weights)
         self._roots = np.sqrt(weights)[:, None]
         cells = [features.axes[i].locate(inputs.values[i]).cells for i in features.wide]
         self._fixed = fixed = fixed_effects(cells, weights)
         self._leverages = (weights * fixed.at_rows(1 / self._fixed.precisions)).clip(max=1)
-        self._gram = np.zeros((features.size, features.size))
+        self._level_sums = fixed.sums(weights * residuals)
+        targets = np.column_stack([outcomes, residuals])
+        targets -= weights @ targets / weights.sum()
+        targets -= fixed.at_rows(fixed.solve(fixed.sums(targets * self._roots**2)))
+        targets *= self._roots
+        self._gram, moments = np.zeros((features.size, features.size)), np.zeros((2, features.size))
         sums = np.zeros((len(fixed.owner), features.size))
         for rows, block in features.blocks(inputs):
             block *= self._roots[rows]
             self._gram += block.T @ block
+            moments += targets[rows].T @ block
             sums += fixed.sums(block * self._roots[rows], rows)
         self._centres = self._fixed.solve(sums)
         self._gram -= sums.T @ self._centres
+        moments -= fixed.sums(targets * self._roots).T @ self._centres
+        self._targets, self._moment = targets[:, 1], moments[1]
+        inflation = self._design_effect(self._moment, self._targets)
+        # Terms that the outcomes need are ones that a model has fitted too, and add their noise.
+        self._priors, self._penalties = self._tuned(moments[0], targets[:, 0], inflation)
+        lighter = self._tuned(self._moment, self._targets, inflation)[1]
+        self._coefficients = penalised_inverse(self._gram, lighter) @ self._moment
+        self._inverse = penalised_inverse(self._gram, self._penalties)
+        self._reaches: dict[int, Floats] = {}
 
     def contrasts(
-        self,
-        directions: Floats,
-        asked: sparse.csr_array,
-        outcomes: Floats,
-        residuals: Floats,
-        blocks: Ints | None,
+        self, directions: Floats, asked: sparse.csr_array, blocks: Ints | None
     ) -> Contrasts:
-        """Regress the residuals, and combine the coefficients as each column of directions says.
+        """Combine the coefficients as each column of directions says.
 
         Its last row is for the intercept, which is that of the rows with weight in this column of
         ``asked``. ``blocks`` joins rows whose errors are not independent.
         """
-        targets, fixed = np.column_stack([outcomes, residuals]), self._fixed
-        shares = fixed.weight / fixed.weight.sum()
+        fixed, size = self._fixed, len(self._targets)
         # A group without any of these rows gets the intercept of all.
-        levels, entries = (
-            np.outer(1e-9 * fixed.sums(shares), np.ones(asked.shape[1])),
-            asked.tocoo(),
-        )
+        levels = np.outer(1e-9 * fixed.masses / fixed.weight.sum(), np.ones(asked.shape[1]))
         for codes in fixed.levels:
-            np.add.at(levels, (codes[entries.row], entries.col), entries.data)
+            levels += (indicator_matrix(codes, len(levels)).T @ asked).toarray()
         levels *= directions[-1] / (asked.sum(axis=0) + 1e-9)
         directions, constants = directions[:-1] - self._centres.T @ levels, fixed.solve(levels)
-        targets -= shares @ targets
-        targets -= fixed.at_rows(fixed.solve(fixed.sums(targets * self._roots**2)))
-        targets *= self._roots
-        moments = np.sum([targets[rows].T @ block for rows, block in self._blocks()], axis=0)
-        inflation = self._design_effect(moments[1], targets[:, 1])
-        # Terms that the outcomes need are ones that a model has fitted too, and add their noise.
-        priors, penalties = self._tuned(moments[0], targets[:, 0], inflation)
-        lighter = self._tuned(moments[1], targets[:, 1], inflation)[1]
-        values = penalised_inverse(self._gram, lighter) @ moments[1] @ directions
-        values += fixed.sums(fixed.weight * residuals) @ constants
-        inverse = penalised_inverse(self._gram, penalties)
-        pulls = inverse @ directions
+        values = self._coefficients @ directions + self._level_sums @ constants
+        pulls = self._inverse @ directions
         sandwich, borrowed, second, third, fourth = np.zeros((5, directions.shape[1]))
         squares = skew = spare = 0.0
         by_row: list[Floats] = []
-        units = self._units(targets[:, 1], inverse @ moments[1], pulls, constants)
-        for block, errors, leverages, scores, powers, cubes in units:
-            if self._clusters is not None or len(targets) <= _ROWS_FOR_LEVERAGE:
-                leverages = leverages + np.einsum("ij,ij->i", block @ inverse, block)
+        units = self._units(self._targets, self._inverse @ self._moment, pulls, constants)
+        for index, (block, errors, leverages, scores, powers, cubes) in enumerate(units):
+            if self._clusters is not None or size <= _ROWS_FOR_LEVERAGE:
+                if index not in self._reaches:
+                    self._reaches[index] = np.einsum("ij,ij->i", block @ self._inverse, block)
+                leverages = leverages + self._reaches[index]
             # A unit that pulls the fit hides its noise, and borrows the other units' instead.
             sandwich += (1 + leverages) @ scores**2
             by_row += [] if blocks is None else [np.stack([scores, powers])]
-            third, skew = third + cubes.sum(axis=0), skew + (errors**3).sum() / len(targets)
+            third, skew = third + cubes.sum(axis=0), skew + errors**2 @ errors / size
             borrowed += leverages**2 @ powers
             second, fourth = second + powers.sum(axis=0), fourth + (powers**2).sum(axis=0)
             squares, spare = squares + float(errors @ errors), spare + (1 - leverages).sum()
         noise = float(squares / max(spare, 1))
-        squared_biases = noise * priors @ (penalties[:, None] * pulls) ** 2
+        squared_biases = noise * self._priors @ (self._penalties[:, None] * pulls) ** 2
         dof = np.clip(second**2 / (fourth + 1e-300), 1, max(spare, 1))
         robust = sandwich + noise * borrowed
         if blocks is not None:
@@ -136,7 +144,7 @@ class Projection:
 
     def _tuned(self, moment: Floats, targets: Floats, inflation: float) -> tuple[Floats, Floats]:
         """Per feature, the prior variance that predicts best, and a penalty lighter than that."""
-        terms, count = self._features, max(round((1 - self._leverages).sum() / inflation) + 1, 2)
+        terms, count = self.features, max(round((1 - self._leverages).sum() / inflation) + 1, 2)
         penalties, start = np.where(terms.free, 0.0, 1.0), np.minimum(terms.floors, START_VARIANCE)
         scaled = moment / (np.sqrt(targets @ targets * inflation / count) or 1)
         ridge = Ridge(self._gram / inflation, scaled, count, count, terms.term_of, penalties, start)
@@ -149,7 +157,7 @@ class Projection:
         """How many rows are worth one independent row, judged by what the free terms leave."""
         if self._clusters is None:
             return 1.0
-        terms = self._features
+        terms = self.features
         penalties = np.where(terms.free, 1 / terms.floors, _UNSHRUNK)[terms.term_of]
         coefficients = penalised_inverse(self._gram, penalties) @ moment
         errors = targets - np.concatenate([block @ coefficients for _, block in self._blocks()])
@@ -176,7 +184,7 @@ class Projection:
         yield _Units(totals[0] / roots[:, None], totals[1] / roots, *totals[2:])
 
     def _blocks(self) -> Iterator[tuple[slice, Floats]]:
-        for rows, block in self._features.blocks(self._inputs):
+        for rows, block in self.features.blocks(self._inputs):
             block -= self._fixed.at_rows(self._centres, rows)
             block *= self._roots[rows]
             yield rows, block

@@ -61,6 +61,8 @@ class EffectQuery:
     """0 where the mean under `do` itself is wanted, and not a difference."""
     through: Through | None = None
     instruments: tuple[Name, ...] = ()
+    curve: dict[str, tuple[Hashable, Any]] | None = None
+    """What the points of a dose-response curve share. None for any other contrast."""
     _shared: dict[Hashable, Any] = field(default_factory=dict)
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
@@ -68,6 +70,15 @@ class EffectQuery:
         if (key := (key, id(self.data), self.specification.graph)) not in self._shared:
             self._shared[key] = compute(), self.data
         found: Value = self._shared[key][0]
+        return found
+
+    def along_curve(self, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Compute something of the observed rows, unless the curve's last point had this key."""
+        if self.curve is None:
+            return compute()
+        if name not in self.curve or self.curve[name][0] != key:
+            self.curve[name] = key, compute()
+        found: Value = self.curve[name][1]
         return found
 
     @property

@@ -1,6 +1,6 @@
 """A treatment as the estimators see it, its propensity score, and where positivity fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +35,8 @@ class Treatment:
     asked: Floats
     """The `settings` of the arms that intervene on this treatment."""
     versus_weight: float = 1.0
+    levels: tuple[float, ...] = ()
+    """The values that have a cell to themselves."""
 
     @property
     def n_cells(self) -> int:
@@ -106,23 +108,37 @@ class Adjustment:
     def of(cls, study: Study, treatments: list[Treatment]) -> "Adjustment":
         observed = {t.name: (t.column, t.observed) for t in treatments}
         columns = study.columns(study.adjustment_set or [])
-        confounders = Observations.of(study, columns, observed).readings().inputs
-        # Fixed effects leave a score nothing to add about their labels, which it would overfit.
-        narrow = at_average_levels(confounders)
-        train = np.unique(study.assigned, return_index=True)[1]
-        assignments = {treatment: treatment.assignment(narrow, train) for treatment in treatments}
-        wide = any(column.n_levels > WIDE_LEVELS for column in confounders.columns)
+
+        def assign() -> tuple[Parents, list[Floats], list[Floats]]:
+            inputs = Observations.of(study, columns, observed).readings().inputs
+            train = np.unique(study.assigned, return_index=True)[1]
+            # Fixed effects leave a score nothing to add about their labels, which it would overfit.
+            narrow = [t.assignment(at_average_levels(inputs), train) for t in treatments]
+            wide = any(column.n_levels > WIDE_LEVELS for column in inputs.columns)
+            return (
+                inputs,
+                narrow,
+                [t.assignment(inputs, train) for t in treatments] if wide else narrow,
+            )
+
+        levels = tuple(treatment.levels for treatment in treatments)
+        confounders, assignments, full = study.query.along_curve("assignment", levels, assign)
         scores = [
             (score_column(), score)
-            for treatment, assignment in assignments.items()
+            for treatment, assignment in zip(treatments, assignments, strict=True)
             for score in treatment.balancing_scores(assignment)
             if confounders.columns
         ]
-        shares = {}
-        for treatment, assignment in assignments.items():
-            full = treatment.assignment(confounders, train) if wide else assignment
-            shares[treatment.name] = study.groups.means(treatment.unsupported(full))[-1]
-        return cls(treatments, confounders, list(assignments.values()), scores, shares)
+        shares = {
+            treatment.name: study.groups.means(treatment.unsupported(assignment))[-1]
+            for treatment, assignment in zip(treatments, full, strict=True)
+        }
+        return cls(treatments, confounders, assignments, scores, shares)
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for two points of a curve if their cells and balancing scores are."""
+        return tuple((t.levels, *(t.asked_cells if t.n_cells > 2 else ())) for t in self.treatments)
 
 
 def read_treatments(study: Study) -> list[Treatment] | None:
@@ -142,7 +158,8 @@ def read_treatments(study: Study) -> list[Treatment] | None:
             observed, *settings = (_cells(levels, values) for values in (observed, *settings))
             column = code_column(max(len(levels), int(observed.max()) + 1))
         asked = np.array(np.broadcast_arrays(*(settings[i] for i in setting)))
-        found.append(Treatment(name, column, observed, settings, asked, study.versus_weight))
+        cells = () if levels is None else tuple(levels.tolist())
+        found.append(Treatment(name, column, observed, settings, asked, study.versus_weight, cells))
     return found
 
 

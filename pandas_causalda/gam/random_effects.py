@@ -63,6 +63,8 @@ class RandomEffects:
     def sums(self, rows: Floats, among: slice = _ALL) -> Floats:
         """From a value, or several, for each row to their sums for each level."""
         columns, size = np.atleast_2d(rows.T), len(self.owner)
+        if size == 1:
+            return np.asarray(rows.sum(axis=0, keepdims=True))
         sums = [
             sum(np.bincount(at, column, size) for at in self.levels[:, among]) for column in columns
         ]

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
-from sklearn.ensemble import ExtraTreesRegressor, HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
 
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.types import Floats, Ints
@@ -17,6 +16,7 @@ from pandas_causalda.data.columns import Column, describe_column
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import subsample
 from pandas_causalda.learning.features import Features
+from pandas_causalda.learning.regressors import Forest, kernel_ridge, ridge
 from pandas_causalda.learning.task import Task
 from pandas_causalda.mechanisms import AUTO
 from pandas_causalda.scm import FittedModel, draw_posterior, encode_rows, expect_posterior
@@ -27,11 +27,6 @@ _MOST_ROWS = 10_000
 _SCREENING_ROWS = 2000
 _MOST_TRIED = 16
 """The features that a tree tries at a split, and that the GAM reads: its cost is their cube."""
-_LANDMARKS = 300
-"""The rank of the kernel's Nyström approximation."""
-_LENGTH_SCALE = 2.0
-"""In standard deviations. The fit changes little between 0.7 and 3."""
-_PENALTIES = np.logspace(-5, 3, 17)
 _CHAINS = 2
 """Few, since the learner averages over many labels anyway."""
 
@@ -78,6 +73,7 @@ class Examples:
         rows = data.positions[task.scored]
         self.weights: Floats = np.ones(len(y)) if data.weights is None else data.weights[rows]
         self.weights = self.weights / self.weights.mean()
+        self._known_importances: dict[bytes, Floats] = {}
 
     def members(self) -> dict[str, Member]:
         """Those that need no graph."""
@@ -160,7 +156,9 @@ class Examples:
 
     def _importances(self, rows: Ints) -> Floats:
         few = rows[subsample(len(rows), _SCREENING_ROWS)]
-        return np.asarray(self._forest(few, _TREES // 4).feature_importances_)
+        if (key := few.tobytes()) not in self._known_importances:
+            self._known_importances[key] = self._forest(few, _TREES // 4).importances()
+        return self._known_importances[key]
 
     def _expected(self, model: FittedModel, inputs: Inputs) -> Floats:
         target = self.task.target
@@ -180,7 +178,8 @@ class Examples:
 
     def _linear(self, rows: Ints) -> Predict:
         if not self.task.classifies:
-            return self._ridge(rows, lambda matrix: matrix)
+            line = ridge(self.inputs.matrix[rows], self.outcomes[rows], self.weights[rows])
+            return lambda inputs: line(inputs.matrix)
         if not np.ptp(self.values[rows]):
             return self._mean(rows)
         logistic = LogisticRegression(max_iter=1000)
@@ -192,36 +191,18 @@ class Examples:
     def _kernel(self, rows: Ints) -> Predict:
         """Kernel ridge regression, with each feature stretched by its importance to a forest."""
         rows = rows[subsample(len(rows), _MOST_ROWS)]
-        matrix = self.inputs.matrix[rows]
-        importances = self._importances(rows)
+        matrix, importances = self.inputs.matrix[rows], self._importances(rows)
         stretch = np.sqrt(importances + 0.1 / len(importances)) / (matrix.std(axis=0) + 0.1)
-        landmarks = matrix[subsample(len(rows), _LANDMARKS)] * stretch
-
-        def similarities(matrix: Floats) -> Floats:
-            distances = cdist(matrix * stretch, landmarks) / _LENGTH_SCALE
-            return np.asarray((1 + distances) * np.exp(-distances))  # Matérn 3/2
-
-        sizes, axes = np.linalg.eigh(similarities(landmarks / stretch))
-        kept = sizes > 1e-9 * sizes[-1]
-        whitening = axes[:, kept] / np.sqrt(sizes[kept])
-        return self._ridge(rows, lambda matrix: similarities(matrix) @ whitening)
-
-    def _ridge(self, rows: Ints, basis: Callable[[Floats], Floats]) -> Predict:
-        ridge = RidgeCV(_PENALTIES)
-        ridge.fit(basis(self.inputs.matrix[rows]), self.outcomes[rows], self.weights[rows])
-        return lambda inputs: ridge.predict(basis(inputs.matrix)).reshape(len(inputs.frame), -1)
+        fitted = kernel_ridge(matrix * stretch, self.outcomes[rows], self.weights[rows])
+        return lambda inputs: fitted(inputs.matrix * stretch)
 
     def _trees(self, rows: Ints) -> Predict:
-        forest = self._forest(rows, _TREES)
-        return lambda inputs: forest.predict(inputs.matrix).reshape(len(inputs.frame), -1)
+        forest = self._forest(rows[subsample(len(rows), _MOST_ROWS)], _TREES)
+        return lambda inputs: forest(inputs.matrix)
 
-    def _forest(self, rows: Ints, size: int) -> Any:
-        rows = rows[subsample(len(rows), _MOST_ROWS)]
-        outcomes = self.outcomes[rows] if self.outcomes.shape[1] > 1 else self.outcomes[rows, 0]
+    def _forest(self, rows: Ints, size: int) -> Forest:
         # Leaves of one row would give probabilities of 0 and 1.
         leaf = 3 if self.task.classifies else 2
         tried = int(np.clip(0.7 * self.inputs.matrix.shape[1], 1, _MOST_TRIED))
-        forest = ExtraTreesRegressor(
-            size, min_samples_leaf=leaf, max_features=tried, random_state=self._seed
-        )
-        return forest.fit(self.inputs.matrix[rows], outcomes, self.weights[rows])
+        table = self.inputs.matrix[rows], self.outcomes[rows], self.weights[rows]
+        return Forest(*table, size=size, leaf=leaf, tried=tried, seed=self._seed)

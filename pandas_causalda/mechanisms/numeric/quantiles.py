@@ -1,10 +1,12 @@
 """Distributions of one variable, as equally likely cells."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from pandas_causalda.base.lookup import GuideTable
 from pandas_causalda.base.records import Record, Signature, finite
 from pandas_causalda.base.types import Floats, Mask
 from pandas_causalda.data.columns import Column, Support
@@ -59,11 +61,15 @@ class Quantiles(Record, stored_as="quantiles"):
         return position
 
     def share_below(self, values: Floats) -> Floats:
-        cell = np.searchsorted(self.starts, values, side="right") - 1
+        cell = self._guide.count_up_to(values) - 1
         width = self.widths.take(cell, mode="clip")
         covered = (values - self.starts.take(cell, mode="clip")).clip(0, width)
         part = np.divide(covered, width, out=np.ones(len(cell)), where=width > 0)
         return np.where(cell >= 0, cell + part, 0) / len(self.starts)
+
+    @cached_property
+    def _guide(self) -> GuideTable:
+        return GuideTable(self.starts)
 
     def reweighted(self, weights: Floats, size: int) -> "Quantiles":
         """With ``size`` cells, if the sorted values that this was made from have these weights."""
