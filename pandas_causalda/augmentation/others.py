@@ -11,8 +11,9 @@ from pandas_causalda.base.messages import ColumnError
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.types import Floats, Name
 from pandas_causalda.data.columns import Column
-from pandas_causalda.data.dataset import Dataset, described
+from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.data.encoding import normal_scores, orthonormal
+from pandas_causalda.data.source import described
 from pandas_causalda.graph import Graph
 from pandas_causalda.graph.ordering import by_name
 from pandas_causalda.scm import FittedModel, Specification, collect, extend

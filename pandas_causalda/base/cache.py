@@ -24,12 +24,16 @@ def size_in_bytes(value: Any) -> int:
     if hasattr(value, "nbytes") and not isinstance(value, type):
         return int(value.nbytes) + 128
     if hasattr(value, "__dataclass_fields__"):
-        return 256 + sum(map(size_in_bytes, vars(value).values()))
+        return size_of_fields(value)
     if isinstance(value, dict):
         return sys.getsizeof(value) + sum(map(size_in_bytes, [*value, *value.values()]))
     if isinstance(value, tuple | list):
         return sys.getsizeof(value) + sum(map(size_in_bytes, value))
     return sys.getsizeof(value)
+
+
+def size_of_fields(value: Any) -> int:
+    return 256 + sum(map(size_in_bytes, vars(value).values()))
 
 
 _entries: LRUCache[Hashable, Any] = LRUCache(MAX_BYTES, getsizeof=size_in_bytes)

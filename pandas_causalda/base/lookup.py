@@ -19,7 +19,7 @@ class GuideTable:
 
     def count_up_to(self, values: Floats) -> Ints:
         """The same as ``np.searchsorted(keys, values, "right")``."""
-        if len(values) < max(_FEWEST_VALUES, len(self._keys) // 2):
+        if not self._size or len(values) < max(_FEWEST_VALUES, len(self._keys) // 2):
             return np.searchsorted(self._keys, values, "right")
         firsts, keys = self._guide
         counts: Ints = firsts.take(self._buckets(values))

@@ -1,12 +1,26 @@
 """Limits BLAS threads, which slow small matrices down and make rounding depend on their number."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
+_limited = ContextVar("limited", default=False)
 
-def one_thread() -> Any:
-    """A context in which linear algebra runs on one thread."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """A context in which linear algebra runs on one thread. Inside another, it costs nothing."""
+    if _limited.get():
+        yield
+        return
+    token = _limited.set(True)
+    try:
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        _limited.reset(token)
 
 
 @cache

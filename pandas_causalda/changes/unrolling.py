@@ -15,9 +15,9 @@ from pandas_causalda.base.types import Floats, Ints, Name
 from pandas_causalda.changes.pooling import Pooled
 from pandas_causalda.changes.regression import line
 from pandas_causalda.changes.selection import Forward
-from pandas_causalda.data.dataset import described
 from pandas_causalda.data.origins import free_name
 from pandas_causalda.data.panels.history import History
+from pandas_causalda.data.source import described
 from pandas_causalda.graph import Graph
 from pandas_causalda.mechanisms import AUTO
 from pandas_causalda.mechanisms.trial import SelfScoring

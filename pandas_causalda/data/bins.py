@@ -1,10 +1,12 @@
 """A column's values in bins, and the pairs of bins that never occur together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from pandas_causalda.base.lookup import GuideTable
 from pandas_causalda.base.records import Record, Signature, ascending
 from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.data.columns import Column
@@ -24,9 +26,17 @@ class Bins(Record, stored_as="bins"):
     borders: Floats | None = None
 
     def __call__(self, values: Floats) -> Ints:
-        if self.borders is not None:
-            values = np.where(np.isnan(values), np.nan, np.searchsorted(self.borders, values))
-        return np.fmin(values, self.size - 1).astype(np.intp)
+        if self.borders is None:
+            return np.fmin(values, self.size - 1).astype(np.intp)
+        bins = self._guide.count_up_to(values)
+        bins += np.isnan(values)
+        return bins
+
+    @cached_property
+    def _guide(self) -> GuideTable:
+        """A value on a border belongs below it."""
+        assert self.borders is not None
+        return GuideTable(np.nextafter(self.borders, np.inf))
 
     def is_valid(self, signature: Signature) -> Any:
         if self.borders is None:
@@ -57,22 +67,27 @@ def allowed_outcomes(
     """
     n_classes = int(classes.max()) + 1
     counts = np.bincount(classes * n_bins + bins, minlength=n_classes * n_bins)
-    counts = counts.reshape(n_classes, n_bins)
+    return allowed_by_counts(counts.reshape(n_classes, n_bins), ordered=ordered)
+
+
+def allowed_by_counts(counts: Ints, *, ordered: bool = False) -> Floats | None:
+    """The `allowed_outcomes`, from the number of rows in each class and bin."""
     by_class, by_bin = counts.sum(axis=1), counts.sum(axis=0)
-    expected = np.outer(by_class, by_bin) / len(classes)
+    expected = by_class[:, None] * by_bin / by_bin.sum()
     never = (counts == 0) & (expected > 0)
     if not never.any():
         return None
     if not (_nests(counts, by_class, by_bin) or _nests(counts.T, by_bin, by_class)):
-        tail = np.logical_and.accumulate(counts[:, -2::-1] == 0, axis=1)[:, ::-1] & ordered
-        np.copyto(expected[:, :-1], (tail * expected[:, :-1]).sum(axis=1)[:, None], where=tail)
+        if ordered:
+            tail = np.logical_and.accumulate(counts[:, -2::-1] == 0, axis=1)[:, ::-1]
+            np.copyto(expected[:, :-1], (tail * expected[:, :-1]).sum(axis=1)[:, None], where=tail)
         never &= expected > _MIN_EVIDENCE
     return np.where(never, RULED_OUT, 1.0) if never.any() else None
 
 
 def _nests(counts: Ints, inner: Ints, outer: Ints) -> bool:
     """Whether each row has a single column, in significantly many rows."""
-    if ((counts > 0).sum(axis=1) > 1).any():
+    if np.count_nonzero(counts) > np.count_nonzero(inner):
         return False
     shares = outer[counts.argmax(axis=1)[inner > 0]] / outer.sum()
     return bool(-((inner[inner > 0] - 1) * np.log(shares)).sum() > _MIN_EVIDENCE)

@@ -11,7 +11,7 @@ import pandas as pd
 from pandas_causalda.base.cache import cached, combine
 from pandas_causalda.base.messages import listing, warn
 from pandas_causalda.base.types import Floats, Ints, Mask, Name
-from pandas_causalda.data.columns import Column, LabelColumn, describe_and_read, digest
+from pandas_causalda.data.columns import Column, LabelColumn, digest
 from pandas_causalda.data.copies import find_copies
 from pandas_causalda.data.origins import marked_synthetic
 from pandas_causalda.data.panels.clusters import cluster_candidates
@@ -22,6 +22,7 @@ from pandas_causalda.data.panels.placement import place
 from pandas_causalda.data.panels.search import Search
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import panel_folds
+from pandas_causalda.data.source import Source
 from pandas_causalda.data.totals import row_of_totals
 from pandas_causalda.data.weights import read_weights
 
@@ -71,23 +72,28 @@ class Dataset:
         ``weights`` names the column of sampling weights.
         """
         observed, sampling = weighted_rows(frame, names, weights)
-        if (totals := row_of_totals(frame, names, observed)) is not None:
+        source = Source.of(frame, observed, names, kinds)
+        key = combine(source.keys.values())
+        (totals,) = cached(("totals", key), lambda: (row_of_totals(source.series.values()),))
+        if totals is not None:
+            totals = np.flatnonzero(observed)[totals]
             warn(
                 f"Row {frame.index.tolist()[totals]!r} holds the totals of the other rows, so "
                 "nothing is learned from it. Drop it before you add up any result."
             )
             observed = observed & (np.arange(len(frame)) != totals)
-        data = cls._described(frame, observed, names, kinds)
+            source = Source.of(frame, observed, names, kinds)
+        data = cls._described(source)
         if all(column.has_missing for column in data.columns.values()) and (
             (blank := _blank_rows(frame)).any()
         ):
-            data = cls._described(frame, observed & ~blank, names, kinds)
+            data = cls._described(Source.of(frame, observed & ~blank, names, kinds))
         key = combine(sorted(data.keys.values()))
         (distinct,) = cached(("copies", key), lambda: (data._distinct_rows(),))
         if distinct is None:
             return data._weighted(sampling)
         # Copies would pass for heaps and closed sets of values, so describe the columns again.
-        rows = cls._described(data.frame, distinct.first, names, kinds)
+        rows = cls._described(Source.of(data.frame, distinct.first, names, kinds))
         return data._merged(rows, distinct)._weighted(sampling)
 
     @classmethod
@@ -238,14 +244,9 @@ class Dataset:
         )
 
     @classmethod
-    def _described(
-        cls, frame: pd.DataFrame, rows: Mask, names: Sequence[Name], kinds: Mapping[Name, str]
-    ) -> "Dataset":
-        frame = frame if rows.all() else frame[rows]
-        values: dict[Name, Floats] = {}
-        found = {name: described(name, frame[name], kinds.get(name), values) for name in names}
-        keys = {name: key for name, (key, _) in found.items()}
-        data = cls(frame, {name: pair[1] for name, pair in found.items()}, keys, _renumbered(rows))
+    def _described(cls, source: Source) -> "Dataset":
+        columns, values = source.described()
+        data = cls(source.frame, columns, source.keys, _renumbered(source.rows))
         data._values.update(values)
         return data
 
@@ -283,24 +284,6 @@ class _Distinct:
     """The rows that are no copy of an earlier one."""
     of_row: Ints
     """For each row, its place among those."""
-
-
-def described(
-    name: Name, series: "pd.Series[Any]", kind: str | None, values: dict[Name, Floats] | None = None
-) -> tuple[bytes, Column]:
-    """A column's key in `Dataset.keys`, and its description.
-
-    If the description is new, the values that were read for it are kept in ``values``.
-    """
-
-    def describe() -> Column:
-        column, read = describe_and_read(name, series, kind)
-        if values is not None:
-            values[name] = read
-        return column
-
-    key = combine([ascii((name, kind)).encode(), digest(series)])
-    return key, cached(("column", key), describe)
 
 
 def _renumbered(rows: Mask) -> Ints:

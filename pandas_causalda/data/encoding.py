@@ -9,10 +9,21 @@ from scipy.special import ndtri
 from pandas_causalda.base.types import Floats, Ints
 
 
+def tally(values: Floats) -> tuple[Floats, Ints, Ints]:
+    """The sorted distinct values, each row's place among them, and their counts. None is NaN."""
+    if len(values) and values.min() >= 0 and values.max() < len(values):
+        codes = values.astype(np.intp)
+        if (codes == values).all():  # as labels are, which then need no sorting
+            seen = np.flatnonzero(counts := np.bincount(codes))
+            places = codes if len(seen) == len(counts) else (np.cumsum(counts > 0) - 1)[codes]
+            return seen.astype(float), places, counts[seen]
+    return np.unique(values, return_inverse=True, return_counts=True)
+
+
 def mid_ranks(values: Floats) -> Floats:
     """Ranks as shares strictly between 0 and 1. Ties share their mean rank, and NaN gets 1/2."""
     present = ~np.isnan(values)
-    index, counts = np.unique(values[present], return_inverse=True, return_counts=True)[1:]
+    _, index, counts = tally(values[present])
     ranks = np.full(len(values), 0.5)
     ranks[present] = ((counts.cumsum() - counts / 2) / len(index))[index]
     return ranks

@@ -1,11 +1,12 @@
 """The row of totals that a spreadsheet has above or below its table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pandas_causalda.base.types import Floats, Mask, Name
+from pandas_causalda.base.types import Floats
 
 _FEWEST_TERMS = 5  # one of fewer numbers may well be the sum of the others
 _FINE = 1000
@@ -14,18 +15,16 @@ _GLANCE = 64
 """A total of many rows stands out among this many, which spares reading the others."""
 
 
-def row_of_totals(frame: pd.DataFrame, names: Sequence[Name], rows: Mask) -> int | None:
-    """The position of the first or last of these ``rows``, if it holds the sums of the others."""
+def row_of_totals(columns: Iterable["pd.Series[Any]"]) -> int | None:
+    """The position of the first or last row, if it holds the sums of the others."""
     votes: dict[int, float] = {}
-    kept = np.flatnonzero(rows)
-    ends = kept if len(kept) <= _GLANCE else np.r_[kept[: _GLANCE // 2], kept[-_GLANCE // 2 :]]
-    for series in (frame[name] for name in names):
-        if series.dtype.kind not in "iuf":
-            continue
+    for series in (series for series in columns if series.dtype.kind in "iuf"):
+        ends = np.arange(min(len(series), _GLANCE))
+        ends[_GLANCE // 2 :] += len(series) - len(ends)
         glance = series.array[ends].to_numpy(dtype=float, na_value=np.nan)
         if (end := _largest_end(glance)) is None:
             continue
-        values = series.to_numpy(dtype=float, na_value=0.0)[kept]
+        values = series.to_numpy(dtype=float, na_value=0.0)
         total = glance[end]
         if np.count_nonzero(values) > _FEWEST_TERMS and np.isclose(
             values.sum(), 2 * total, 1e-7, 0

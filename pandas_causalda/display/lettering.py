@@ -1,6 +1,7 @@
 """Fits users' text into a width, without knowing the font."""
 
 import unicodedata
+from functools import lru_cache
 
 _LONGEST = 200
 """No label has room for more characters, and `shorten` takes quadratic time."""
@@ -12,6 +13,8 @@ def text_width(text: str, size: float) -> float:
 
 
 def printable(text: str) -> str:
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
@@ -26,6 +29,7 @@ def shorten(text: str, width: float, size: float) -> str:
     return shown
 
 
+@lru_cache(4096)
 def _letter_width(letter: str) -> float:
     if letter in "iljI.,:;'|!() ftr-/":
         return 0.37

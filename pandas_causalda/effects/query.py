@@ -9,8 +9,9 @@ import pandas as pd
 
 from pandas_causalda.base.messages import listing
 from pandas_causalda.base.types import Ints, Mask, Name
-from pandas_causalda.data.dataset import Dataset, described
+from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.data.panels.panel import Panel
+from pandas_causalda.data.source import described
 from pandas_causalda.effects.clusters import panel_blocks
 from pandas_causalda.effects.groups import Groups, Key, group_codes
 from pandas_causalda.effects.selection import Selection, read_selection

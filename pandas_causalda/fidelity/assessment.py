@@ -12,10 +12,11 @@ from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.progress import progress
 from pandas_causalda.base.types import Name, RandomState
 from pandas_causalda.data.columns import Column
-from pandas_causalda.data.dataset import Dataset, described
+from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.data.origins import marked_synthetic, require_observed
 from pandas_causalda.data.panels.indexing import Indexing
 from pandas_causalda.data.panels.panel import Panel
+from pandas_causalda.data.source import described
 from pandas_causalda.data.totals import row_of_totals
 from pandas_causalda.fidelity import detection, marginals, own_rows
 from pandas_causalda.fidelity.constraints import check_constraints
@@ -57,7 +58,7 @@ def report(
         synthetic = own_rows.draw(model, size, noise.generator("rows"))
     synthetic = _synthetic_part(synthetic, frame)
     kinds = specification.kinds if specification else {}
-    totals = row_of_totals(frame, frame.columns.tolist(), np.ones(len(frame), dtype=bool))
+    totals = row_of_totals(series for _, series in frame.items())
     plain = frame if totals is None else frame[np.arange(len(frame)) != totals]
     columns, notes = _columns(plain, synthetic, graph, kinds)
     names = [column.name for column in columns]

@@ -4,7 +4,7 @@ Any such function is two small tables, so evaluating a curve costs the same as a
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.data.columns import Column
 
 INNER_CELLS = 48  # about three for each wave of the finest curve
+_EVEN = np.linspace(0, 1, INNER_CELLS + 1)
 _TAIL_CELLS = 6
 """Tails continue the slope over this many outer cells, which is steadier than the last one."""
 _DECAY = 0.68  # a cubic spline's is 0.5; most effects are smoother than it expects
@@ -103,7 +104,7 @@ class NumberAxis(Record, stored_as="number_axis"):
         return offsets
 
     def locate(self, values: Floats) -> Place:
-        start, stop = self._warp(np.array([self.low, self.high]))
+        start, stop = self._warped_ends
         position = self._warp(values) - start
         position *= INNER_CELLS / (stop - start)
         position += 1
@@ -118,7 +119,7 @@ class NumberAxis(Record, stored_as="number_axis"):
     def basis(self, waves: int) -> Basis:
         """The line; for skewed data the warped line; then ever finer and smaller waves."""
         knots = self.standardise(self._borders())
-        ramp = [np.linspace(-2, 2, INNER_CELLS + 1)] if self.stretch else []
+        ramp = [4 * _EVEN - 2] if self.stretch else []
         values = np.column_stack([knots, *ramp, _waves()[:, :waves]])
         # Each cell's line goes through its anchor, with the slope between two knots.
         anchor = np.arange(-1, INNER_CELLS + 1).clip(0)
@@ -138,8 +139,8 @@ class NumberAxis(Record, stored_as="number_axis"):
         return np.append(self._borders(), [np.nan] * self.has_missing)
 
     def _borders(self) -> Floats:
-        start, stop = self._warp(np.array([self.low, self.high]))
-        warped: Floats = np.linspace(start, stop, INNER_CELLS + 1)
+        start, stop = self._warped_ends
+        warped: Floats = start + (stop - start) * _EVEN
         return np.sinh(warped) * self.stretch + self.pivot if self.stretch else warped
 
     def levelled(self, basis: Basis, keep: int) -> Basis:
@@ -152,6 +153,11 @@ class NumberAxis(Record, stored_as="number_axis"):
 
     def missing_indicator(self) -> Basis:
         return LevelAxis(self.n_cells).indicators(np.array([-1]))
+
+    @cached_property
+    def _warped_ends(self) -> list[float]:
+        ends: list[float] = self._warp(np.array([self.low, self.high])).tolist()
+        return ends
 
     def _warp(self, values: Floats) -> Floats:
         return np.arcsinh((values - self.pivot) / self.stretch) if self.stretch else values

@@ -25,6 +25,7 @@ WIDE_LEVELS = 48
 _PAIRED_LEVELS = 12  # with more, an interaction has too few rows in each cell
 _CURVE_PENALTY = 1.5  # log evidence: odds of about 4 to 1 against a curve
 _PAIR_PENALTY = 2.0  # and of 7 to 1 against an interaction
+_FACTOR_SIZES = np.array([1, 0.7, 0.4, 0.25])  # in a pair, a parent's finer waves count for less
 _NEW_FEATURES = 64  # in one round, which bounds the Gram matrix
 _RELATED = 0.3  # from this correlation on, curves imitate much of a product
 _HINT = 2.8  # in standard errors: lenient, since a fit has the last word
@@ -51,6 +52,7 @@ class Design:
         self.terms: list[Term] = []
         self.wide: list[int] = []
         self.factors: dict[int, tuple[Basis, int]] = {}
+        self._factor_values: dict[int, Floats] = {}
         for index, (column, values) in enumerate(parents):
             axis, distinct = axis_for(column, values)
             self.axes.append(axis)
@@ -68,7 +70,7 @@ class Design:
         """The same terms on some of the rows."""
         part = copy(self)
         part.__dict__.pop("_screen", None)
-        part.n_rows = len(rows)
+        part.n_rows, part._factor_values = len(rows), {}
         part.weights = self.weights[rows]
         part.places = [Place(cells[rows], offsets[rows]) for cells, offsets in self.places]
         part.terms = [replace(t, features=t.features.T.take(rows, axis=1).T) for t in self.terms]
@@ -154,7 +156,7 @@ class Design:
 
     @cached_property
     def _screen(self) -> tuple[Floats, Floats, Ints, Floats]:
-        blocks = [basis.at(self.places[index]) for index, (basis, _) in self.factors.items()]
+        blocks = list(map(self._factor_at_rows, self.factors))
         starts = np.cumsum([0] + [block.shape[1] for block in blocks[:-1]])
         leading = [np.arange(basis.size) < lead for basis, lead in self.factors.values()]
         factors = stacked(blocks, self.n_rows)
@@ -172,7 +174,7 @@ class Design:
 
     def pair_terms(self, first: int, second: int) -> list[Term]:
         (left, left_lead), (right, right_lead) = self.factors[first], self.factors[second]
-        products = left.at(self.places[first]).T[:, None] * right.at(self.places[second]).T
+        products = self._factor_at_rows(first).T[:, None] * self._factor_at_rows(second).T
         products = products.reshape(-1, self.n_rows)
         plain = np.outer(np.arange(left.size) < left_lead, np.arange(right.size) < right_lead)
         # The best of many pairs looks good even without any effect.
@@ -183,20 +185,24 @@ class Design:
             if len(chosen)
         ]
 
+    def _factor_at_rows(self, index: int) -> Floats:
+        if index not in self._factor_values:
+            self._factor_values[index] = self.factors[index][0].at(self.places[index])
+        return self._factor_values[index]
+
     def _penalty(self, base: float) -> float:
         """Higher with few rows per parent, where each spurious term makes the next look better."""
         return base * (1 + 4 * self._n_parents / self.n_rows)
 
-    def _add(self, role: Literal["line", "levels", "curve"], index: int, basis: Basis) -> Floats:
-        features = basis.at(self.places[index])
+    def _add(self, role: Literal["line", "levels", "curve"], index: int, basis: Basis) -> None:
         if basis.size:
+            features = basis.at(self.places[index])
             penalty = (
                 self._penalty(_CURVE_PENALTY + np.log(self._n_parents) / 2)
                 if role == "curve"
                 else 0.0
             )
             self.terms.append(Term(role, (index,), (basis,), features, penalty))
-        return features
 
     def _add_levels(self, index: int, axis: LevelAxis, *, ordered: bool) -> None:
         counts = np.bincount(self.places[index].cells, minlength=axis.n_cells)
@@ -239,9 +245,11 @@ class Design:
         # Products of curves are known least at the edges, so only those of lines go on.
         coarse = axis.levelled(basis.part(slice(4)), keep=1)
         values = coarse.at(self.places[index])
-        sizes = np.array([1, 0.7, 0.4, 0.25])[: coarse.size] / (values.std(axis=0) + 1e-9)
-        centred = Basis((coarse.heights - values.mean(axis=0)) * sizes, coarse.slopes * sizes)
-        self.factors[index] = centred, 1
+        values -= (means := values.mean(axis=0))
+        deviations = np.sqrt(np.einsum("ij,ij->j", values, values) / self.n_rows)
+        values *= (sizes := _FACTOR_SIZES[: coarse.size] / (deviations + 1e-9))
+        self.factors[index] = Basis((coarse.heights - means) * sizes, coarse.slopes * sizes), 1
+        self._factor_values[index] = values
 
 
 def _is_trait(index: int, distinct: int, parents: Parents) -> bool:

@@ -93,8 +93,8 @@ class LackOfFit:
         narrowest = max(5, size // 400)
         for width in (narrowest, 5 * narrowest):
             if min(size / width, len(self._cuts) / 2) >= 2 * self._basis.shape[1]:
-                cuts = np.unique(values.searchsorted(values[width:-2:width]))
-                cuts = cuts[cuts > 0]
+                cuts = np.append(0, values.searchsorted(values[width:-2:width]))
+                cuts = cuts[1:][cuts[1:] > cuts[:-1]]
                 if gain := self._gain(cuts):
                     yield Finding(gain, _binned(parent, values[cuts - 1] / 2 + values[cuts] / 2))
 

@@ -62,8 +62,9 @@ def _findings(
     owner = np.repeat([term.parents[0] for term in terms], widths)
     sources = np.array([parents.source(index) for index in owner])
     exposed = np.flatnonzero(np.repeat([is_exposure(term, parents) for term in terms], widths))
-    exposures = within[:, exposed]
-    exposures /= exposures.std(axis=0) + 1e-9
+    if screens := len(exposed) > _MOST_TESTED:
+        exposures = within[:, exposed]
+        exposures /= exposures.std(axis=0) + 1e-9
     for index, (column, everyone) in enumerate(parents):
         curve = np.flatnonzero(owner == index)
         if column.n_levels or index in directed or len(curve) < 3:
@@ -77,7 +78,7 @@ def _findings(
         readings = np.flatnonzero((sources == index) & (owner != index))
         # The penalty holds back a curve that could pass through every distinct value.
         known = table.T[[*curve[: 1 + len(cuts) // 3], *readings]].take(order, axis=1).T
-        others = exposed[_most_uneven(exposures, order)] if len(exposed) > _MOST_TESTED else exposed
+        others = exposed[_most_uneven(exposures, order)] if screens else exposed
         others = others[owner[others] != parents.source(index)][:_MOST_TESTED]
         if 2 * len(cuts) < len(values):
             others = others[varies_within(values, table[np.ix_(order, others)])]

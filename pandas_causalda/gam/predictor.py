@@ -8,8 +8,10 @@ import numpy as np
 
 from pandas_causalda.base.records import Record, Signature, finite
 from pandas_causalda.base.types import Floats
-from pandas_causalda.gam.axes import Axis, LevelAxis, NumberAxis
+from pandas_causalda.gam.axes import Axis, LevelAxis, NumberAxis, Place
 from pandas_causalda.gam.terms import Term, by_term
+
+Located = dict[tuple[int, Axis], Place]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,25 +46,40 @@ class Predictor(Record, stored_as="predictor"):
             surfaces={key: table * factor for key, table in self.surfaces.items()},
         )
 
-    def __call__(self, values: Sequence[Floats], n_rows: int) -> Floats:
-        total = np.full(n_rows, self.intercept)
-        located = {*self.curves, *(index for pair in self.surfaces for index in pair)}
-        places = {index: self.axes[index].locate(values[index]) for index in located}
+    def __call__(
+        self, values: Sequence[Floats], n_rows: int, located: Located | None = None
+    ) -> Floats:
+        """Predictors from one design may share what they have ``located`` of the same values."""
+        total, located, places = (
+            np.full(n_rows, self.intercept),
+            {} if located is None else located,
+            {},
+        )
+        for index in {*self.curves, *(index for pair in self.surfaces for index in pair)}:
+            if (key := (index, self.axes[index])) not in located:
+                located[key] = self.axes[index].locate(values[index])
+            places[index] = located[key]
         for index, slope in self.lines.items():
             total += slope * values[index]
         for index, (heights, slopes) in self.curves.items():
             cells, offsets = places[index]
             total += heights.take(cells, mode="clip")
             if not isinstance(self.axes[index], LevelAxis):
-                total += slopes.take(cells, mode="clip") * offsets
+                rises = slopes.take(cells, mode="clip")
+                rises *= offsets
+                total += rises
         for pair, tables in self.surfaces.items():
             first, second = (places[index] for index in pair)
             if not self.confined.isdisjoint(pair):
                 first, second = (self.axes[i].locate(self.axes[i].clip(values[i])) for i in pair)
             cells = first.cells * self.axes[pair[1]].n_cells + second.cells
             one, by_second, by_first, by_both = tables.take(cells, axis=1, mode="clip")
-            total += one + by_second * second.offsets
-            total += (by_first + by_both * second.offsets) * first.offsets
+            by_both *= second.offsets
+            by_both += by_first
+            by_both *= first.offsets
+            by_second *= second.offsets
+            for part in (one, by_second, by_both):
+                total += part
         return total
 
     def beyond(self, values: Sequence[Floats], totals: Floats) -> Floats:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from pandas_causalda.base.messages import ColumnError, GraphError, suggestion
 from pandas_causalda.base.types import Floats, Ints, Mask, Name
-from pandas_causalda.data.dataset import Dataset, described
+from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.data.resampling import folds, subsample
+from pandas_causalda.data.source import described
 from pandas_causalda.graph import Graph
 from pandas_causalda.scm import Specification, graph_columns
 

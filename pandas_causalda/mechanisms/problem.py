@@ -47,14 +47,16 @@ class Problem:
     def masses(self) -> Floats:
         """The point masses that get a probability of their own."""
         masses, values = self.column.support.masses, self.values
-        masses = masses[np.isin(masses, values) & (self.shape != "linear")]
+        if not len(masses) or self.shape == "linear":
+            return masses[:0]
+        masses = masses[np.isin(masses, values)]
         # Only a mass at one end can lose its rows in one direction.
         return masses[np.isin(masses, (values.min(), values.max()))][:1] if self.signs else masses
 
     @cached_property
     def in_body(self) -> Mask:
         """The rows that are at none of the `masses`."""
-        return ~np.isin(self.values, self.masses)
+        return np.asarray((self.values != self.masses[:, None]).all(axis=0))
 
     @property
     def is_unordered(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pandas_causalda.base.types import Floats
 from pandas_causalda.data.columns import Column
+from pandas_causalda.data.encoding import tally
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.gam import Signs
 from pandas_causalda.mechanisms.base import FittedMechanism
@@ -81,8 +82,8 @@ class SelfScoring(ABC):
 
 def held_out_shares(values: Floats) -> Floats:
     """Per row, the share of the other rows that have its value."""
-    _, classes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(np.maximum(counts[classes] - 1.0, 0.5) / max(len(values) - 1, 1))
+    _, classes, counts = tally(values)
+    return np.asarray((np.maximum(counts - 1.0, 0.5) / max(len(values) - 1, 1))[classes])
 
 
 def covered(below: Floats, above: Floats) -> Floats:

@@ -45,7 +45,7 @@ def _spread_note(trial: Trial[FittedMechanism]) -> list[str]:
     """Checks the central interval over all rows, and where low or high values are expected."""
     if len(trial.covered) < 30:
         return []
-    ordered = trial.covered[np.argsort(trial.means[: len(trial.covered)], kind="stable")]
+    ordered = trial.covered[np.argsort(trial.means[: len(trial.covered)])]
     quarter = len(ordered) // 4
     for rows, inside in (
         ("held-out rows", ordered),

@@ -28,7 +28,7 @@ def fit_nodes(specification: Specification, data: Dataset) -> dict[Name, Node]:
     """The fitted nodes, parents first."""
     graph = pillow_graph(specification.graph.observed())
     nodes: dict[Name, Node] = {}
-    with progress("Fitting", len(graph.nodes), "node") as advance:
+    with one_thread(), progress("Fitting", len(graph.nodes), "node") as advance:
         patterns = find_patterns(graph, data)
         for group in _groups(graph, patterns):
             key = combine(family_key(graph, patterns, name) for name in group)
@@ -96,16 +96,15 @@ class _Training:
                 rows.missing[name] = np.isnan(rows.values[name])
             if (structural := self._patterns[name].structural) is not None:
                 rows.structural[name] = structural
-        with one_thread():
-            families = {
-                name: Family.of(
-                    columns[name],
-                    tuple(columns[parent] for parent in graph.parents(name)),
-                    self._patterns[name].rule,
-                    rows,
-                )
-                for name in self._group
-            }
-            if len(families) > 1:
-                return rows, families, complete(families, rows)
+        families = {
+            name: Family.of(
+                columns[name],
+                tuple(columns[parent] for parent in graph.parents(name)),
+                self._patterns[name].rule,
+                rows,
+            )
+            for name in self._group
+        }
+        if len(families) > 1:
+            return rows, families, complete(families, rows)
         return rows, families, {name: rows.recorded(name) for name in families}

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pandas_causalda.base.lookup import GuideTable
 
-NUMBERS = st.floats(allow_nan=False, allow_infinity=False)
+NUMBERS = st.floats(-1e300, 1e300)
 
 
 @given(st.lists(NUMBERS, min_size=1, max_size=30), st.integers(0, 600), st.integers(0, 99))

@@ -1,6 +1,6 @@
 // The nodes' cards. A card outlives edits of the graph, so it keeps the keyboard's focus.
 
-import { drawn, setText, svg } from "./dom.js";
+import { drawn, patch, setText, svg } from "./dom.js";
 
 /**
  * @typedef {{activate(node: number, shifted: boolean): void, select(node: number, asPair: boolean): void,
@@ -59,8 +59,9 @@ export class CardsView {
       const [shapes, caption, , size] = face;
       if (shapes === card.shown[0]) continue;
       card.shown = face;
-      card.face.replaceChildren(...drawn(shapes));
-      card.element.style.setProperty("--cda-moved", String(size));
+      const parts = drawn(shapes);
+      parts[0].style.setProperty("--cda-moved", String(size));
+      patch(card.face, parts);
       card.element.setAttribute("aria-label", `${name}, ${kind}${caption && ", "}${caption}`);
       setText(card.title, `${name}${caption && ": "}${caption}`);
       this.#letter(node, card);
@@ -128,8 +129,9 @@ export class CardsView {
       2.1 * size < height ? [caption, brief, brief.match(/^[a-z]*/)?.[0] ?? ""].find(fits) : "";
     const top = role === "latent" ? height / 2 + 0.35 * size : size + 2;
     far.style.font = ruler.font;
-    far.replaceChildren(
-      ...drawn([
+    patch(
+      far,
+      drawn([
         ["strong halo", label ?? "", width / 2, top, "middle"],
         ["strong halo", figure ?? "", width / 2, height - 0.3 * size, "middle"],
       ]),

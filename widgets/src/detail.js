@@ -1,6 +1,6 @@
 // Larger views of the selected node or pair, and what can be estimated about it.
 
-import { button, drawn, html, setText, svg } from "./dom.js";
+import { button, drawn, html, patch, setText, svg } from "./dom.js";
 import { menu } from "./inputs.js";
 import { SeriesView } from "./series.js";
 
@@ -85,7 +85,7 @@ export class DetailView {
 
   /** @param {import("./link.js").Answer} answer */
   update(answer) {
-    this.#live.replaceChildren(...answer.panels.map((panel) => this.#figure(panel)));
+    patch(this.#live, answer.panels.map((panel) => this.#figure(panel)));
     this.#estimate.hidden = !answer.estimable || Boolean(answer.error);
     showLines(this.#effect, this.link.busy ? [] : answer.effect);
     showLines(this.#response, answer.response);

@@ -86,6 +86,28 @@ export function drawn(shapes) {
   );
 }
 
+/** As `replaceChildren`, but it changes only what differs, and so spares the page most of its
+ * styling and layout. The new children must have no listeners.
+ * @param {Node} parent @param {Node[]} children
+ */
+export function patch(parent, children) {
+  const old = [...parent.childNodes];
+  for (const extra of old.slice(children.length)) extra.remove();
+  children.forEach((wanted, index) => {
+    const node = old.at(index);
+    if (!node) parent.appendChild(wanted);
+    else if (node.isEqualNode(wanted)) return;
+    else if (node.nodeName !== wanted.nodeName) node.replaceWith(wanted);
+    else if (node instanceof Element && wanted instanceof Element) {
+      for (const name of node.getAttributeNames())
+        if (!wanted.hasAttribute(name)) node.removeAttribute(name);
+      for (const { name, value } of wanted.attributes)
+        if (node.getAttribute(name) !== value) node.setAttribute(name, value);
+      patch(node, [...wanted.childNodes]);
+    } else node.nodeValue = wanted.nodeValue;
+  });
+}
+
 /** A sample of a style, 18 by 12. @param {string} style */
 export function legendKey(style) {
   return drawn([[style, style === "model" ? "M0 6L18 6" : "M1 1L17 1L17 11L1 11Z"]])[0];
@@ -96,5 +118,5 @@ export function legendKey(style) {
  * @param {string} text
  */
 export function setText(element, text) {
-  if (element.textContent !== text) element.textContent = text;
+  if (element.textContent !== text) patch(element, text ? [new Text(text)] : []);
 }

@@ -1,6 +1,6 @@
 // The node in detail over time. A drag across it limits the interventions to a span.
 
-import { drawn, html, svg } from "./dom.js";
+import { drawn, html, patch, svg } from "./dom.js";
 import { menu } from "./inputs.js";
 import { DRAG_PIXELS, whileHeld } from "./stage.js";
 
@@ -49,8 +49,9 @@ export class SeriesView {
   update({ strips }) {
     if (!this.link.board.time) return;
     const viewBox = `0 0 ${this.link.board.time.strip.join(" ")}`;
-    this.#strips.replaceChildren(
-      ...strips.map(([title, paths, ticks]) =>
+    patch(
+      this.#strips,
+      strips.map(([title, paths, ticks]) =>
         html(
           "figure",
           {},

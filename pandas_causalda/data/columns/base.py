@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pandas_causalda.base.cache import size_of_fields
 from pandas_causalda.base.records import Record
 from pandas_causalda.base.types import Floats, Name
 from pandas_causalda.data.columns.support import Support
@@ -30,6 +32,14 @@ class Column(Record, ABC):
     """Whether new rows have missing values too, be they written as NaN or as placeholders."""
     placeholders: Floats = field(default_factory=lambda: np.empty(0), kw_only=True)
     """Values that are read as missing."""
+
+    @cached_property
+    def nbytes(self) -> int:
+        """For the cache, in which every child's entry holds this column too.
+
+        :meta private:
+        """
+        return size_of_fields(self)
 
     @property
     def n_levels(self) -> int:

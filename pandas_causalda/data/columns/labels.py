@@ -118,7 +118,7 @@ def label_column(
     """Describe a series as labels. Without a ``kind``, its levels decide."""
     dtype = series.dtype
     positions, found = parts or factorised(series)
-    tally = np.bincount(positions[positions >= 0]).tolist()
+    tally = np.bincount(positions + 1)[1:].tolist()
     seen = {level: count for level, count in zip(found, tally, strict=False) if count}
     usual = {} if kind == "categorical" else _usual_spellings(seen)
     for spelling, level in usual.items():

@@ -45,8 +45,9 @@ def is_conventional(value: float) -> bool:
 def _far_negatives(ordered: Floats) -> Floats:
     """Such as -1 among values near 50. Nearer to the others, it is one of their `codes`."""
     count = int(np.searchsorted(ordered, 0))
-    found, rest = np.unique(ordered[:count]), ordered[count:]
-    if not 0 < count < len(rest) or len(found) > 2 or not np.isin(found, _SMALL_CODES).all():
+    if not 0 < count < len(rest := ordered[count:]) or ordered[0] not in _SMALL_CODES:
+        return np.empty(0)
+    if len(found := np.unique(ordered[:count])) > 2 or found[-1] not in _SMALL_CODES:
         return np.empty(0)
     return found if 0 < _RANGES_TO_NINES * (rest[-1] - rest[0]) < rest[0] else np.empty(0)
 

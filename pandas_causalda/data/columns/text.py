@@ -118,7 +118,7 @@ def compact_style(name: Name, present: "pd.Series[Any]", *, stated: bool) -> Dat
 
 def plainly_labels(positions: Ints, distinct: list[str]) -> bool:
     """Whether these texts are too few to be anything but labels."""
-    return not _are_many(len(distinct), int((positions >= 0).sum()))
+    return not _are_many(len(distinct), int(np.count_nonzero(positions >= 0)))
 
 
 def _are_many(n_distinct: int, n_rows: int) -> bool:

@@ -27,7 +27,9 @@ class Classes(FittedMechanism):
         """Per outcome but the last, and per row, the cumulative probability."""
 
     def probabilities(self, parents: Parents) -> Floats:
-        return np.diff(self.cumulative(parents), axis=0, prepend=0, append=1)
+        shares = np.concatenate([cumulative := self.cumulative(parents), [np.ones(parents.n_rows)]])
+        shares[1:] -= cumulative
+        return shares
 
     def evaluate(self, parents: Parents, noise: Floats) -> Floats:
         passed: Any = np.zeros(len(noise), dtype=np.min_scalar_type(len(self.outcomes)))

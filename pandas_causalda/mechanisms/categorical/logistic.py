@@ -13,6 +13,7 @@ from pandas_causalda.data.bins import Bins, allowed_outcomes, bins_for
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import case_control
 from pandas_causalda.gam import Cumulative, Design, Predictor, Smoother, sigmoid
+from pandas_causalda.gam.predictor import Located
 from pandas_causalda.mechanisms.categorical.classes import Classes
 from pandas_causalda.mechanisms.trial import Trial
 
@@ -48,8 +49,9 @@ class Logistic(Classes, stored_as="logistic"):
 
     def cumulative(self, parents: Parents) -> Floats:
         probabilities = np.ones((len(self.outcomes), parents.n_rows))
+        located = Located()
         for split in self.splits:
-            split.apply(probabilities, split.log_odds(parents.values, parents.n_rows))
+            split.apply(probabilities, split.log_odds(parents.values, parents.n_rows, located))
         cumulative = self.restrict(probabilities, parents)[:-1]
         for earlier, later in pairwise(cumulative):  # far quicker than cumsum down short columns
             later += earlier

@@ -1,6 +1,7 @@
 """Classes given a few labels: each combination's frequencies, shrunk towards the main effects."""
 
 from dataclasses import dataclass
+from functools import reduce
 from math import prod
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 
 from pandas_causalda.base.records import Signature, finite
 from pandas_causalda.base.types import Floats, Ints
-from pandas_causalda.data.bins import allowed_outcomes
+from pandas_causalda.data.bins import allowed_by_counts
+from pandas_causalda.data.encoding import tally
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import relative_weights
 from pandas_causalda.mechanisms.categorical.classes import Classes
@@ -17,7 +19,7 @@ from pandas_causalda.mechanisms.trial import Trial
 MOST_ENTRIES = 20_000  # beyond this, most cells are empty
 _PRIOR_ROWS = np.geomspace(0.05, 500, 11)  # the shrinkages to try, from none to total
 _PSEUDO_COUNT = 0.5  # Jeffreys' prior
-_SWEEPS = 8  # proportional fitting has settled by then
+_SWEEPS = 5  # proportional fitting is close enough by then, for a prior
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +45,13 @@ def fits_in_table(parents: Parents, n_outcomes: int) -> bool:
 
 
 def fit_smoothed_table(parents: Parents, values: Floats) -> Trial[SmoothedTable]:
-    outcomes, classes = np.unique(values, return_inverse=True)
+    outcomes, classes, _ = tally(values)
     sizes = _sizes(parents)
     cells = _cells(parents, sizes)
-    counts, prior, dof = _tabulated(classes, cells, sizes, None)
+    shape, entries = (len(outcomes), *sizes), classes * prod(sizes) + cells
+    seen = np.bincount(entries, minlength=prod(shape)).reshape(shape)
+    allowed = _allowed(seen)
+    counts, prior, dof = _tabulated(seen, allowed)
     totals = counts.sum(axis=0)
 
     # Leaving one row out is a matter of subtracting one.
@@ -62,28 +67,30 @@ def fit_smoothed_table(parents: Parents, values: Floats) -> Trial[SmoothedTable]
     table = blended
     if parents.weights is not None:
         weights = relative_weights(len(values), parents.weights)
-        counts, prior, _ = _tabulated(classes, cells, sizes, weights)
+        weighted = np.bincount(entries, weights, seen.size).reshape(shape)
+        counts, prior, _ = _tabulated(weighted, allowed)
         table = counts + prior_rows * prior
     fitted = SmoothedTable(outcomes, sizes, np.cumsum(table / table.sum(axis=0), axis=0)[:-1])
 
-    others = totals[cells] - 1 + prior_rows
-    optimism = np.exp(dof * np.mean(prior_rows / others) / len(values))
-    probabilities = (blended[classes, cells] - 1) / others / optimism
+    others = (totals - 1 + prior_rows).take(cells)
+    optimism = np.exp(dof * prior_rows * (1 / others).sum() / len(values) ** 2)
+    probabilities = (blended.take(entries) - 1) / others / optimism
     return Trial(fitted, probabilities, ((outcomes @ blended)[cells] - values) / others, values)
 
 
-def _tabulated(
-    classes: Ints, cells: Ints, sizes: tuple[int, ...], weights: Floats | None
-) -> tuple[Any, Floats, float]:
+def _allowed(counts: Ints) -> list[Floats]:
+    """For each parent that rules out some classes, a factor for the table of these counts."""
+    others = (_other_axes(index, counts.ndim - 1) for index in range(counts.ndim - 1))
+    margins = [counts.sum(axis=axes, keepdims=True) for axes in others]
+    found = ((allowed_by_counts(m.reshape(len(m), -1)), m.shape) for m in margins)
+    return [allowed.reshape(shape) for allowed, shape in found if allowed is not None]
+
+
+def _tabulated(counts: Any, allowed: list[Floats]) -> tuple[Any, Floats, float]:
     """By class and cell, the counts and the main effects' probabilities; and the latter's dof."""
-    n_classes = int(classes.max()) + 1
-    counts = np.bincount(classes * prod(sizes) + cells, weights, n_classes * prod(sizes))
-    prior, dof = _main_effects(counts.reshape(n_classes, *sizes))
-    for index, codes in enumerate(np.unravel_index(cells, sizes) if sizes else ()):
-        if (allowed := allowed_outcomes(codes, sizes[index], classes)) is not None:
-            prior = prior * np.expand_dims(allowed, _other_axes(index, len(sizes)))
-    prior = prior.reshape(n_classes, -1)
-    return counts.reshape(n_classes, -1), prior / prior.sum(axis=0), dof
+    prior, dof = _main_effects(counts)
+    prior = reduce(np.multiply, allowed, prior).reshape(len(counts), -1)
+    return counts.reshape(len(counts), -1), prior / prior.sum(axis=0), dof
 
 
 def _sizes(parents: Parents) -> tuple[int, ...]:
@@ -113,13 +120,14 @@ def _main_effects(counts: Ints) -> tuple[Floats, float]:
         return probabilities, len(counts) - 1
     others = [_other_axes(index, n_parents) for index in range(n_parents)]
     margins = [counts.sum(axis=axes, keepdims=True) for axes in others]
-    factors = [np.ones(margin.shape) for margin in margins]
+    factors = [np.full(margin.shape, _PSEUDO_COUNT) for margin in margins]
+    targets, total = [margin + _PSEUDO_COUNT for margin in margins], np.add.reduce
     for _ in range(_SWEEPS):
-        for axes, margin, factor in zip(others, margins, factors, strict=True):
-            expected = (probabilities * totals).sum(axis=axes, keepdims=True)
-            change = (margin + _PSEUDO_COUNT) / (expected + _PSEUDO_COUNT * factor)
+        for axes, target, factor in zip(others, targets, factors, strict=True):
+            expected = total(probabilities * totals, axes, keepdims=True)
+            change = target / (expected + factor)
             factor *= change
             probabilities *= change
-            probabilities /= probabilities.sum(axis=0)
+            probabilities /= total(probabilities)
     dof = sum(np.count_nonzero(margin) - np.count_nonzero(margin.sum(0)) for margin in margins)
     return probabilities, float(dof)

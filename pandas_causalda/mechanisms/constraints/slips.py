@@ -32,8 +32,13 @@ def describe_slips(rule: str, labels: "pd.Index[Any]") -> str:
 
 def solve(terms: Floats, values: Floats) -> Floats:
     """Least squares, for terms of any size."""
-    sizes = np.abs(terms).max(axis=0) + 1e-300
-    return np.asarray(np.linalg.lstsq(terms / sizes, values, rcond=None)[0] / sizes)
+    from scipy.linalg import lstsq
+
+    sizes, tolerance = np.abs(terms).max(axis=0) + 1e-300, np.finfo(float).eps * max(terms.shape)
+    if not len(sizes):
+        return np.empty(0)
+    solution = lstsq(terms / sizes, values, tolerance, check_finite=False, lapack_driver="gelsy")
+    return np.asarray(solution[0] / sizes)
 
 
 def rows_without_slips(terms: Floats, values: Floats, errors: Floats) -> Mask | None:

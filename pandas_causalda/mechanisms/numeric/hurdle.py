@@ -36,17 +36,15 @@ class Hurdle(FittedMechanism, stored_as="hurdle"):
 
     def evaluate(self, parents: Parents, noise: Floats) -> Floats:
         in_body, *at_masses = self.gate.probabilities(parents)
-        left, hits = noise.copy(), []
-        passed = np.zeros(len(noise))
+        values, left, passed = np.full(len(noise), np.nan), noise.copy(), np.zeros(len(noise))
         for mass, probability in zip(self.masses, at_masses, strict=True):
             start = passed + in_body * self._body_share(parents, np.full(len(noise), mass))
-            hits.append((noise >= start) & (noise < start + probability))
+            values[np.flatnonzero((noise >= start) & (noise < start + probability))] = mass
             left -= (noise - start).clip(0, probability)
             passed += probability
-        body_noise = (left / np.maximum(in_body, 1e-300)).clip(0, 1 - 1e-12)
-        values = self.body.evaluate(parents, body_noise).clip(*self.body_range)
-        for mass, hit in zip(self.masses, hits, strict=True):
-            values[hit] = mass
+        if len(rows := np.flatnonzero(np.isnan(values))):
+            body_noise = (left[rows] / np.maximum(in_body[rows], 1e-300)).clip(0, 1 - 1e-12)
+            values[rows] = self.body.evaluate(parents.take(rows), body_noise).clip(*self.body_range)
         return values
 
     def recover(self, parents: Parents, values: Floats) -> Floats:

@@ -9,6 +9,7 @@ from pandas_causalda.base.types import Floats
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.gam import Design, Gaussian, Predictor, Smoother, Spread
+from pandas_causalda.gam.predictor import Located
 from pandas_causalda.gam.refining import average_with_full_fit, efficient_step
 from pandas_causalda.gam.ridge import penalised_inverse
 from pandas_causalda.mechanisms.base import Facts, FittedMechanism, even_noise, integrate
@@ -89,7 +90,7 @@ class Regression(FittedMechanism, stored_as="regression"):
         return np.asarray(self.link.backward(location + scale * noise).mean(axis=0))
 
     def _place(self, parents: Parents) -> tuple[Floats, Floats | float, Floats | float]:
-        location = self.location(parents.values, parents.n_rows)
+        location = self.location(parents.values, parents.n_rows, located := Located())
         growth: Floats | float = 1.0
         if self.link.name != "plain":
             # Beyond the data, a trend goes on straight in the column's own units.
@@ -102,7 +103,7 @@ class Regression(FittedMechanism, stored_as="regression"):
             growth *= self.link.growth(location, self.trust * np.log1p(corner))
         if self.log_scale is None:
             return location, 1.0, growth
-        log_scale = self.log_scale(parents.values, parents.n_rows)
+        log_scale = self.log_scale(parents.values, parents.n_rows, located)
         return location, np.exp(log_scale.clip(*self.log_scale_range)), growth
 
 

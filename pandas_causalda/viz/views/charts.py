@@ -1,11 +1,11 @@
 """Observed, modelled and scenario distributions, drawn over each other in a box."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pandas_causalda.base.types import Floats
 from pandas_causalda.display.lettering import shorten, text_width
 from pandas_causalda.viz.views.scales import LevelScale, NumberScale, Shares
 from pandas_causalda.viz.views.shapes import (
@@ -71,7 +71,7 @@ def histogram(layers: Layers, box: Box, font: str, *, one_axis: bool = False) ->
     shapes: list[Shape] = []
     for style, shares in zip(layers._fields, layers, strict=True):
         if shares is not None and shares.bars.any():
-            shapes.append(Path(style, _steps(shares.bars / peak, area)))
+            shapes.append(Path(style, _steps(tuple((shares.bars / peak).tolist()), area)))
     shapes.append(Path("axis", line([(area.left, area.bottom), (area.right, area.bottom)])))
     shapes += _stems(layers, area, peak if one_axis else 1.1, font)
     if layers.has_missing:
@@ -162,10 +162,11 @@ def _ink(layers: Layers, font: str) -> str:
     return f"{font} accent" if layers.scenario else font
 
 
-def _steps(heights: Floats, box: Box) -> str:
-    xs = np.repeat(np.linspace(box.left, box.right, len(heights) + 1), 2)
-    ys = box.bottom - box.height * np.repeat(np.minimum(heights, 1), 2)
-    return line(zip(xs.tolist(), [box.bottom, *ys.tolist(), box.bottom], strict=True))
+@lru_cache(512)  # most stay as they are while a slider moves
+def _steps(heights: tuple[float, ...], box: Box) -> str:
+    left, bottom, width, full = box.left, box.bottom, box.width / len(heights), box.height
+    ys = [bottom, *(bottom - full * min(height, 1) for height in heights), bottom]
+    return line((left + width * i, y) for i in range(len(heights) + 1) for y in ys[i : i + 2])
 
 
 def _stems(layers: Layers, box: Box, peak: float, font: str) -> list[Shape]:

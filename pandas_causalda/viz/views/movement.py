@@ -6,6 +6,7 @@ import numpy as np
 
 from pandas_causalda.base.types import Floats, Name
 from pandas_causalda.viz.views.comparison import Comparison, Outcome
+from pandas_causalda.viz.views.scales import sorted_known
 from pandas_causalda.viz.views.units import Units, points
 
 _THRESHOLDS = 100
@@ -54,21 +55,22 @@ def _of_levels(before: Floats, after: Floats, units: Units) -> Movement:
 
 
 def _of_numbers(before: Floats, after: Floats, units: Units) -> Movement:
-    gain = float(np.isnan(after).mean() - np.isnan(before).mean())
-    paired = np.nan_to_num(after - before)
-    before, after = (np.sort(values[~np.isnan(values)]) for values in (before, after))
+    paired, count = after - before, len(after)
+    paired[np.isnan(paired)] = 0
+    before, after = map(sorted_known, (before, after))
+    gain = (len(before) - len(after)) / count
     if not len(before) or not len(after):
         return Movement(abs(gain), points(gain), "missing")
     thresholds = np.concatenate([v[:: 1 + len(v) // _THRESHOLDS] for v in (before, after)])
-    old, new = (
-        np.r_[v.searchsorted(thresholds, "left"), v.searchsorted(thresholds, "right")] / len(v)
-        for v in (before, after)
-    )
+    thresholds = np.append(thresholds, np.nextafter(thresholds, np.inf))
+    old, new = (values.searchsorted(thresholds) / len(values) for values in (before, after))
     if abs(gain) > (size := float(abs(new - old).max())):
         return Movement(abs(gain), points(gain), "missing")
-    difference = float(after.mean() - before.mean())
+    difference = float(after.sum() / len(after) - before.sum() / len(before))
+    paired -= paired.sum() / count
     # Rows share their noise, so even a small effect is known well. Finer digits would be noise.
-    error = max(2 * paired.std() / len(paired) ** 0.5, abs(difference) / 30, 1e-9 * before.std())
+    rounding = 1e-10 * (before[-1] - before[0])
+    error = max(2 * np.sqrt(paired @ paired) / count, abs(difference) / 30, rounding)
     if error:
         decimals = -int(np.floor(np.log10(error * units.factor)))
         difference = round(difference * units.factor, decimals) / units.factor

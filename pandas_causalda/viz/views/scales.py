@@ -1,6 +1,7 @@
 """How a column's values are counted into bars."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -50,25 +51,28 @@ class NumberScale:
     masses: Floats
 
     def count(self, values: Floats) -> Shares:
-        present = values[~np.isnan(values)]
-        missing = 1 - len(present) / len(values)
-        inner = present[(present >= self.start) & (present <= self.stop)]
-        below = np.count_nonzero(present < self.start) / len(values)
-        above = np.count_nonzero(present > self.stop) / len(values)
+        present = sorted_known(values)
+        first, last = present.searchsorted(self.start), present.searchsorted(self.stop, "right")
+        inner, missing = present[first:last], 1 - len(present) / len(values)
+        below, above = int(first) / len(values), int(len(present) - last) / len(values)
         masses = []
         for mass in self._masses_in(inner, len(present)):
             if (hits := inner == mass).any():
                 masses.append((float(self.place(mass)), float(hits.sum() / len(values))))
                 inner = inner[~hits]
-        bins = np.minimum(self.place(inner) * self.n_bins, self.n_bins - 1).astype(np.intp)
-        bars = np.bincount(bins, minlength=self.n_bins) / len(values)
+        ends = np.append(inner.searchsorted(self._starts), len(inner))
+        bars = (ends[1:] - ends[:-1]) / len(values)
         return Shares(bars, missing, tuple(masses), below, above)
 
     def place(self, values: Floats) -> Floats:
         return (values - self.start) / (self.stop - self.start)
 
+    @cached_property
+    def _starts(self) -> Floats:
+        return self.start + (self.stop - self.start) / self.n_bins * np.arange(self.n_bins)
+
     def _masses_in(self, inner: Floats, total: int) -> Floats:
-        if len(inner) == total > 1 and np.ptp(inner) == 0:
+        if len(inner) == total > 1 and inner[0] == inner[-1]:
             return inner[:1]
         if not len(self.masses) or self.units.column.kind == "count":
             return self.masses
@@ -78,6 +82,11 @@ class NumberScale:
 
 
 Scale = LevelScale | NumberScale
+
+
+def sorted_known(values: Floats) -> Floats:
+    ordered = np.sort(values)
+    return ordered[: ordered.searchsorted(np.nan)]
 
 
 def axis_for(column: Column, samples: list[Floats], most_levels: int) -> Scale:
@@ -124,7 +133,7 @@ def scale_for(
 
 def _extent(column: Column, samples: list[Floats]) -> tuple[float, float, float]:
     """The ends of the samples but for outliers, and a margin."""
-    ordered = [np.sort(values[~np.isnan(values)]) for values in samples]
+    ordered = map(sorted_known, samples)
     ends = [
         values[[len(values) // 200, -1 - len(values) // 200]] for values in ordered if len(values)
     ]

@@ -4,6 +4,8 @@ A style is a name: the widget's CSS and the figure's style table each say how it
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 FONT_SIZES = {"name": 14, "heading": 12, "badge": 12, "small": 12, "label": 10.5, "tick": 10.5}
@@ -51,13 +53,15 @@ class Box(NamedTuple):
 
 
 def line(points: Iterable[tuple[float, float]]) -> str:
-    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
+    numbers = tuple(chain.from_iterable(points))
+    return "M" + "L".join(["%.1f %.1f"] * (len(numbers) // 2)) % numbers
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> str:
     return line([(left, top), (right, top), (right, bottom), (left, bottom)]) + "Z"
 
 
+@lru_cache(1024)
 def rounded(left: float, top: float, right: float, bottom: float, radius: float) -> str:
     r, k = radius, (1 - _BULGE) * radius
     corners = [

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.columns.support import FEW_VALUES
 from pandas_causalda.data.dataset import Dataset
@@ -58,17 +59,22 @@ def _screened(columns: list[Column], data: Dataset) -> Iterator[tuple[Column, Co
     if len(columns) < 2:
         return
     rows = spread(len(data), _SCREENED_ROWS)
-    table = np.column_stack([data.values(column.name)[rows] for column in columns])
-    unrelated = (np.abs(table - table[shuffle(len(rows))]) > 0).mean(axis=0)
+    table = np.array([data.values(column.name)[rows] for column in columns]).T.copy()
+
+    def differing(first: Ints, second: Ints) -> Floats:
+        unequal = np.abs(table.take(first, axis=0) - table.take(second, axis=0)) > 0
+        return np.asarray(np.ones(len(first), np.float32) @ unequal.astype(np.float32))
+
+    unrelated = differing(np.arange(len(rows)), shuffle(len(rows))) / len(rows)
     for source, values in zip(columns, table.T, strict=True):
-        order = np.argsort(values, kind="stable")
+        # A few labels give enough pairs in fewer rows.
+        step = max(len(rows) // (2 * _SCREENED_PAIRS), 1) if source.support.few_valued else 1
+        order = step * np.argsort(values[::step], kind="stable")
         alike = np.flatnonzero(values[order[1:]] == values[order[:-1]])
         alike = alike[spread(len(alike), _SCREENED_PAIRS)]
-        differing = (np.abs(table[order[alike]] - table[order[alike + 1]]) > 0).sum(axis=0)
         allowed = _SCREENED_SLIPS * unrelated * len(alike)
-        for index in np.flatnonzero(
-            differing < allowed.clip(max=1 if source.n_levels == 2 else np.inf)
-        ):
+        allowed = np.minimum(allowed, 1) if source.n_levels == 2 else allowed
+        for index in np.flatnonzero(differing(order[alike], order[alike + 1]) < allowed):
             if columns[index] is not source:
                 yield source, columns[index]
 
