@@ -28,6 +28,22 @@ cda.set_progress(False)
 df, cause = cda.datasets.weekly_sales(weeks=156, regions=8), "tv"
 """
 OURS = "df.causal.explore(do={cause: 0})"
+EMPTY = """
+import anywidget, traitlets
+
+class Empty(anywidget.AnyWidget):
+    _esm = '''export default {render({model, el}) {
+        el.innerHTML = '<div class="empty"><input type="range" min="-2" max="2" step="any"></div>';
+        const [root, slider] = el.querySelectorAll("*");
+        slider.oninput = () => (model.set("asked", slider.valueAsNumber), model.save_changes());
+        model.on("change:answer", () => (root.dataset.answer = model.get("answer")));
+    }}'''
+    asked, answer = traitlets.Float().tag(sync=True), traitlets.Float().tag(sync=True)
+
+widget = Empty()
+traitlets.dlink((widget, "asked"), (widget, "answer"))
+widget
+"""
 PEER = """
 import ipywidgets, matplotlib.pyplot as plt, numpy as np
 from dowhy import gcm
@@ -103,6 +119,13 @@ def over_time(server, span):
         return page.root.evaluate(MOVES, [True, 100 + WARM_UP, 100, 90])[WARM_UP:], ""
 
 
+def empty(server):
+    """What the notebook itself takes to pass a number to the kernel and back."""
+    with server.notebook(EMPTY) as notebook:
+        root = notebook.page.locator(".empty")
+        return root.evaluate(MOVES, [True, 100 + WARM_UP, 0, 1.5])[WARM_UP:], ""
+
+
 def peer(server, **world):
     with server.notebook(WORLD.format(**world), PEER) as notebook:
         root = notebook.page.locator(".widget-interact")
@@ -116,6 +139,7 @@ def table(quick=False):
         "Explorer: 10 nodes, 2,000 rows": (ours, small),
         "Explorer: 8 regions × 156 weeks": (over_time, {"span": False}),
         "Explorer: 8 regions × 156 weeks, in a span": (over_time, {"span": True}),
+        "A widget that computes and draws nothing": (empty, {}),
     }
     further = {
         "Explorer: 10 nodes, 1,000,000 rows": (ours, small | {"rows": 1_000_000}),

@@ -13,6 +13,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::pandas_causalda.CausalWarning")
 
 def face(widget, name):
     shapes, caption, _, size = widget._answer["faces"][str(number(widget, name))]
+    at_rest = widget._board["nodes"][number(widget, name)]["shapes"]
+    shapes = [at_rest[shape] if isinstance(shape, int) else shape for shape in shapes]
     return [shape[1] for shape in shapes if len(shape) > 2], caption, size
 
 

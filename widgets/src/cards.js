@@ -59,7 +59,7 @@ export class CardsView {
       const [shapes, caption, , size] = face;
       if (shapes === card.shown[0]) continue;
       card.shown = face;
-      const parts = drawn(shapes);
+      const parts = drawn(shapes.map((one) => (typeof one === "number" ? atRest[one] : one)));
       parts[0].style.setProperty("--cda-moved", String(size));
       patch(card.face, parts);
       card.element.setAttribute("aria-label", `${name}, ${kind}${caption && ", "}${caption}`);

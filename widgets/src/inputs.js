@@ -77,8 +77,8 @@ export function slider(label, shown, { min, max, step, date, clock, unit, observ
     track.style.setProperty(side ? "--cda-to" : "--cda-from", `${100 * share}%`);
   });
   track.addEventListener("input", () => {
+    set(track.valueAsNumber); // first, so that the kernel starts at once
     show(track.valueAsNumber);
-    set(track.valueAsNumber);
   });
   box.addEventListener("change", () => {
     const typed = box.valueAsNumber / (date ? DAY_MS : 1);

@@ -24,7 +24,8 @@
  * @typedef {{undo: boolean, redo: boolean, lags: boolean, outside: [node: number, why: string][],
  *   verdicts: string[], findings: Finding[], more: number, suggested: number,
  *   rejected: number}} Edits
- * @typedef {[shapes: Shape[], caption: string, brief: string, size: number]} Face
+ * @typedef {[shapes: (Shape | number)[], caption: string, brief: string, size: number]} Face
+ *   A number is the place of a shape among those of the node at rest.
  * @typedef {[title: string, paths: Shape[], ticks: Ticks]} Strip
  * @typedef {{number: number, sender: string | null, revision: number, editing: boolean,
  *   controls: Control[], focus: number[], span: number[] | null, dates: string[],

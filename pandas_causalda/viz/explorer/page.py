@@ -21,6 +21,7 @@ class Page:
         self._controls = controls
         self._ids = ids
         self._cards = {name: cards.Card(comparison, name) for name in comparison.nodes}
+        self._at_rest = {name: card.at_rest().shapes for name, card in self._cards.items()}
         self._series = lru_cache(1)(lambda unit: series.Series(comparison, unit))
         self.learned = cache(self._learned)
         self.layouts = lru_cache(4)(self._layouts)
@@ -55,7 +56,9 @@ class Page:
         moved.sort(key=lambda node: -faces[node].size)
         states = edges.edge_states(comparison.graph, outcome)
         return {
-            "faces": {str(numbers[node]): face for node, face in faces.items()},
+            "faces": {
+                str(numbers[node]): self._abridged(node, face) for node, face in faces.items()
+            },
             "ranking": [numbers[node] for node in moved if faces[node].size],
             "edges": {self._ids.key(*arc): state for arc, state in states.items()},
             "panels": [*([response.panel] if response else []), *panels],
@@ -80,6 +83,11 @@ class Page:
             for layout in layouts
         ]
 
+    def _abridged(self, name: Name, face: cards.Face) -> list[Any]:
+        """A shape that the page has from the board is sent as its place there."""
+        places = {shape: place for place, shape in enumerate(self._at_rest[name])}
+        return [[places.get(shape, shape) for shape in face.shapes], *face[1:]]
+
     def _node(self, name: Name) -> dict[str, Any]:
         if name not in self._comparison.graph:
             return {"role": "outside"}
@@ -90,7 +98,7 @@ class Page:
             "role": "column",
             "kind": self._comparison.nodes[name].column.kind,
             "parents": [self._ids.numbers[parent] for parent in spec.parents],
-            "shapes": self._cards[name].at_rest().shapes,
+            "shapes": self._at_rest[name],
             "spec": spec.description,
         }
 

@@ -56,9 +56,9 @@ class Card:
         elif name in outcome.given:
             state, action = "seeing", captions.seeing(outcome.given[name], self._units)
         scale, layers, lettering = self._resting(change.level)
-        layers = layers._replace(scenario=scale.count(outcome.rows.shown(name)))
-        if outcome.facts:
-            layers = layers._replace(model=scale.count(outcome.facts.shown(name)))
+        layers = layers._replace(scenario=scale.count(outcome.ordered(name)))
+        if outcome.ordered_facts:
+            layers = layers._replace(model=scale.count(outcome.ordered_facts(name)))
         shapes: list[Shape] = [Path(f"card {state}", _OUTLINE), *_chart(scale, layers, lettering)]
         outside = "outside the data" if outcome.is_outside(name) else ""
         if action:
@@ -71,9 +71,9 @@ class Card:
         return Face(shapes, caption, action or change.amount, round(change.size, 4))
 
     def _at_rest(self, level: int | None) -> tuple[Scale, charts.Layers, list[Shape]]:
-        column, observed = self._units.column, self._comparison.observed[self.name]
+        column, observed = self._units.column, self._comparison.ordered(self.name)
         scale = scale_for(column, [observed], 5 - column.has_missing, 28, level)
-        baseline = self._comparison.baseline.rows.shown(self.name)
+        baseline = self._comparison.baseline.ordered(self.name)
         layers = charts.Layers(scale.count(observed), scale.count(baseline))
         name = shorten(str(self.name), WIDTH - 34, FONT_SIZES["name"] * 1.1)
         lettering: list[Shape] = [Text("name", name, 9, 24)]

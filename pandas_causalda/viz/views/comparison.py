@@ -1,8 +1,8 @@
 """The numbers behind each picture: the data, the baseline model, and the model in a scenario."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +23,10 @@ ROWS = 5000
 """Enough for smooth histograms, and few enough to follow a slider."""
 SEED = 0
 """One seed for every scenario, so that differences are effects and not sampling noise."""
+
+
+def _sorter(rows: Rows) -> Callable[[Name], Floats]:
+    return cache(lambda name: np.sort(rows.shown(name)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +51,15 @@ class Outcome:
     def reached(self) -> list[Name]:
         """The nodes that can change."""
         return self.scenario.reached()
+
+    @cached_property
+    def ordered(self) -> Callable[[Name], Floats]:
+        """A node's shown values, sorted once for all the charts."""
+        return _sorter(self.rows)
+
+    @cached_property
+    def ordered_facts(self) -> Callable[[Name], Floats] | None:
+        return _sorter(self.facts) if self.facts else None
 
     def is_outside(self, name: Name) -> bool:
         """Whether an intervention puts a good part of its rows where the data have none."""
@@ -87,6 +100,11 @@ class Comparison:
             self._sample = evenly(len(frame), size, self.weights)
         rows = rng.permutation(self._sample)  # so that any first few rows are a fair sample
         self.observed = {name: self._read(name, rows) for name in self.nodes}
+        self.ordered = _sorter(Rows(len(rows), self.observed))
+        """The `observed` values, sorted."""
+
+    def ordered_before(self, outcome: Outcome, name: Name) -> Floats:
+        return (outcome.ordered_facts or self.baseline.ordered)(name)
 
     def before(self, outcome: Outcome) -> Rows:
         """The rows whose difference from the outcome's is the effect."""

@@ -36,10 +36,10 @@ _SHARES = [(share, percent(share)) for share in (0, 0.5, 1)]
 def distribution(comparison: Comparison, outcome: Outcome, name: Name) -> Panel:
     """Unlike a card's, this scale widens to hold the scenario."""
     column = comparison.nodes[name].column
-    samples = [comparison.observed[name], comparison.before(outcome).shown(name)]
+    samples = [comparison.ordered(name), comparison.ordered_before(outcome, name)]
     title, level = "Distribution", None
     if name in outcome.reached:
-        samples.append(outcome.rows.shown(name))
+        samples.append(outcome.ordered(name))
         change = movement(comparison, outcome, name)
         title, level = f"{title}: {change}", change.level
     scale = scale_for(column, samples, 13 - column.has_missing, 40, level)

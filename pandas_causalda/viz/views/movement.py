@@ -6,7 +6,7 @@ import numpy as np
 
 from pandas_causalda.base.types import Floats, Name
 from pandas_causalda.viz.views.comparison import Comparison, Outcome
-from pandas_causalda.viz.views.scales import sorted_known
+from pandas_causalda.viz.views.scales import known_part
 from pandas_causalda.viz.views.units import Units, points
 
 _THRESHOLDS = 100
@@ -31,8 +31,11 @@ def movement(comparison: Comparison, outcome: Outcome, name: Name) -> Movement:
     if column.n_levels:
         return _of_levels(earlier.shown(name), after, units)
     # An intervened column is never missing, so it is compared with all that the model drew.
-    before = earlier.values[name] if name in outcome.acting else earlier.shown(name)
-    return _of_numbers(before, after, units)
+    if name in outcome.acting:
+        ordered = np.sort(before := earlier.values[name])
+    else:
+        before, ordered = earlier.shown(name), comparison.ordered_before(outcome, name)
+    return _of_numbers(ordered, outcome.ordered(name), after - before, units)
 
 
 def _of_levels(before: Floats, after: Floats, units: Units) -> Movement:
@@ -54,10 +57,11 @@ def _of_levels(before: Floats, after: Floats, units: Units) -> Movement:
     return Movement(size, amount, units.text(code), code)
 
 
-def _of_numbers(before: Floats, after: Floats, units: Units) -> Movement:
-    paired, count = after - before, len(after)
+def _of_numbers(before: Floats, after: Floats, paired: Floats, units: Units) -> Movement:
+    """From the sorted values, and each row's own difference."""
+    count = len(paired)
     paired[np.isnan(paired)] = 0
-    before, after = map(sorted_known, (before, after))
+    before, after = map(known_part, (before, after))
     gain = (len(before) - len(after)) / count
     if not len(before) or not len(after):
         return Movement(abs(gain), points(gain), "missing")

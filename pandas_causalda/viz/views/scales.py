@@ -51,7 +51,8 @@ class NumberScale:
     masses: Floats
 
     def count(self, values: Floats) -> Shares:
-        present = sorted_known(values)
+        """The values are sorted."""
+        present = known_part(values)
         first, last = present.searchsorted(self.start), present.searchsorted(self.stop, "right")
         inner, missing = present[first:last], 1 - len(present) / len(values)
         below, above = int(first) / len(values), int(len(present) - last) / len(values)
@@ -84,8 +85,8 @@ class NumberScale:
 Scale = LevelScale | NumberScale
 
 
-def sorted_known(values: Floats) -> Floats:
-    ordered = np.sort(values)
+def known_part(ordered: Floats) -> Floats:
+    """Of sorted values, which have their NaN last."""
     return ordered[: ordered.searchsorted(np.nan)]
 
 
@@ -93,21 +94,21 @@ def axis_for(column: Column, samples: list[Floats], most_levels: int) -> Scale:
     """A scale for points and curves, which holds nearly all of each sample."""
     if isinstance(column, LabelColumn):
         return _level_scale(column, most_levels)
-    low, high, room = _extent(column, samples)
+    low, high, room = _extent(column, list(map(np.sort, samples)))
     return NumberScale(Units.of(column), low - room * 0.6, high + room * 0.6, 1, np.empty(0))
 
 
 def scale_for(
     column: Column, samples: list[Floats], most_levels: int, most_bins: int, level: int | None
 ) -> Scale:
-    """A scale for bars, of which ``level`` gets its own. The first sample is the observed one."""
+    """A scale for bars, of which ``level`` gets its own. Samples are sorted, the observed first."""
     if isinstance(column, LabelColumn):
         return _level_scale(column, most_levels, level)
-    support, observed = column.support, samples[0][~np.isnan(samples[0])]
+    support, observed = column.support, known_part(samples[0])
     low, high, room = _extent(column, samples)
     start = min(low, max(low - room, support.limits[0]))
     stop = max(high, min(high + room, support.limits[1]))
-    distinct = np.unique(observed)
+    distinct = observed[np.diff(observed, prepend=-np.inf) > 0]
     stems = len(distinct) <= _FEW_STEMS and column.kind != "count"
     n_bins = int(np.clip(2 * len(observed) ** (1 / 3) + 4, 8, most_bins))
     if stems:
@@ -132,8 +133,8 @@ def scale_for(
 
 
 def _extent(column: Column, samples: list[Floats]) -> tuple[float, float, float]:
-    """The ends of the samples but for outliers, and a margin."""
-    ordered = map(sorted_known, samples)
+    """The ends of the sorted samples but for outliers, and a margin."""
+    ordered = map(known_part, samples)
     ends = [
         values[[len(values) // 200, -1 - len(values) // 200]] for values in ordered if len(values)
     ]
