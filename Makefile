@@ -57,12 +57,14 @@ bench-speed: .venv-bench/installed
 bench-explorer: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks.speed.explorer
 
-bench-studies: .venv-bench/installed
-	$(BENCH).learning
-	for study in learning.teshima learning.poinsot fidelity.report checking.power \
-		checking.dowhy_peer discovery.accuracy discovery.hybrid effects.tables effects.coverage \
-		effects.assumptions effects.identification changes.tables changes.detection changes.dowhy_peer; \
-		 do $(BENCH).$$study || exit; done
+STUDIES := learning learning.teshima learning.poinsot fidelity.report checking.power \
+	checking.dowhy_peer discovery.accuracy discovery.hybrid effects.tables effects.coverage \
+	effects.assumptions effects.identification changes.tables changes.detection changes.dowhy_peer
+
+bench-studies: $(STUDIES:%=study-%)
+
+study-%: .venv-bench/installed
+	$(BENCH).$*
 
 bench-timings: .venv-bench/installed
 	$(BENCH).checking.dowhy_peer --speed

@@ -64,7 +64,7 @@ def table(figures):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100, help="for each world, size and method")
+    parser.add_argument("--runs", type=int, default=25, help="for each world, size and method")
     parser.add_argument("--log", type=Path, help="a file of finished runs, to resume from")
     options = parser.parse_args()
     cda.set_progress(False)
