@@ -12,7 +12,10 @@ from docs.make_pictures import ROOT, run_tutorial
 TUTORIALS = sorted((ROOT / "tutorials").glob("*.ipynb"))
 
 
-def five_minutes(weeks, price_effect, visits, more):
+def five_minutes(df, tv_effect, weeks, price_effect, visits, more):
+    gap = df.groupby(df.tv > 0).sales.mean().round().diff().iloc[1]
+    assert gap == 276
+    assert 0.5 < -tv_effect.estimate / gap < 0.65
     usual, seeing, doing, truth = (rows.sales.mean() for rows in weeks.values())
     assert abs(doing - truth) < 25
     assert 1.5 < (usual - seeing) / (usual - truth) < 2.5
@@ -20,7 +23,7 @@ def five_minutes(weeks, price_effect, visits, more):
     tv = more.groupby(["origin", "season"], observed=True).tv.mean().unstack()
     assert tv.loc["observed"].idxmax() == "summer"
     assert tv.loc["synthetic"].max() < 1.3 * tv.loc["synthetic"].min()
-    assert -70 < price_effect < -50
+    assert -63 < price_effect < -48
     assert visits["seeing no TV"] < visits["doing no TV"] == visits["as they are"]
 
 
@@ -29,7 +32,7 @@ def seeing_is_not_doing(seen, by_severity, trial_gain, imitated_gain, effect, sa
     assert (by_severity.iloc[:, 1] > by_severity.iloc[:, 0]).all()
     assert max(abs(trial_gain - 0.15), abs(imitated_gain - 0.15)) < 0.025
     assert effect.interval[0] < 0.15 < effect.interval[1]
-    assert 1 / 3 < saved < 0.55
+    assert 0.4 < saved < 0.5
     assert abs(harm.estimate - seen.diff().iloc[1]) < 0.02
     assert ((groups.low < 0.15) & (groups.high > 0.15)).all()
 
@@ -98,6 +101,7 @@ def question_your_hypotheses(
     without_exercise,
 ):
     assert fragility.robustness > 0.6
+    assert survey.fitness.sub(survey.exercise).corr(survey.income) < -0.1
     assert abs(bounds[0] - 1) < 0.15
     parts = what_changed.table.query("changed").contribution
     assert set(parts.index) == {"exercise", "health"}
@@ -112,6 +116,8 @@ def question_your_hypotheses(
         (misreported, False, 1.3, 2),
         (turned, True, 1.5, 2),
         (mended, True, 0.9, 1.1),
+        (misreported.causal.attach(f"{right.causal.graph}; exercise <-> health"), True, 0.9, 1.1),
+        (misreported.causal.attach(f"{right.causal.graph}; exercise -> health"), True, 1.3, 2),
     ):
         assert df.causal.check(random_state=0).passed == passes, df.causal.graph
         assert low < one_more_hour(df) < high, df.causal.graph
