@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,10 @@ import pandas as pd
 from pandas_causalda.base.cache import cached, combine
 from pandas_causalda.base.messages import listing, warn
 from pandas_causalda.base.types import Floats, Ints, Mask, Name
-from pandas_causalda.data.columns import Column, LabelColumn, digest
+from pandas_causalda.data.columns import Column, digest
+from pandas_causalda.data.columns.notes import needs_note, reading_note
 from pandas_causalda.data.copies import find_copies
-from pandas_causalda.data.origins import marked_synthetic
+from pandas_causalda.data.observations import blank_rows, weighted_rows, without_totals
 from pandas_causalda.data.panels.clusters import cluster_candidates
 from pandas_causalda.data.panels.fields import Fields
 from pandas_causalda.data.panels.indexing import AUTO, Indexing
@@ -24,12 +25,9 @@ from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import panel_folds
 from pandas_causalda.data.source import Source
 from pandas_causalda.data.totals import row_of_totals
-from pandas_causalda.data.weights import read_weights
 
 _BOOTSTRAP_COVERAGE, _BOOTSTRAP_COPIES = 0.63, 1.3
 """A bootstrap holds that share of the original rows, each about 1.6 times."""
-_FEWEST_WHOLE_COLUMNS = 3
-"""With fewer columns that are otherwise complete, an empty row may be missing values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +74,11 @@ class Dataset:
         key = combine(source.keys.values())
         (totals,) = cached(("totals", key), lambda: (row_of_totals(source.series.values()),))
         if totals is not None:
-            totals = np.flatnonzero(observed)[totals]
-            warn(
-                f"Row {frame.index.tolist()[totals]!r} holds the totals of the other rows, so "
-                "nothing is learned from it. Drop it before you add up any result."
-            )
-            observed = observed & (np.arange(len(frame)) != totals)
+            observed = without_totals(frame, observed, totals)
             source = Source.of(frame, observed, names, kinds)
         data = cls._described(source)
         if all(column.has_missing for column in data.columns.values()) and (
-            (blank := _blank_rows(frame)).any()
+            (blank := blank_rows(frame)).any()
         ):
             data = cls._described(Source.of(frame, observed & ~blank, names, kinds))
         key = combine(sorted(data.keys.values()))
@@ -200,27 +193,7 @@ class Dataset:
     def reading_note(self, name: Name) -> str:
         """Names a column's placeholders, codes or other spellings. Empty if it has none."""
         column = self.columns[name]
-        if isinstance(column, LabelColumn) and column.spellings:
-            levels = (column.value(code) for code in dict.fromkeys(column.spellings.values()))
-            return (
-                f"{name!r} has the spellings {listing(column.spellings)}, which are read as "
-                f"{listing(levels)}. If they differ, pass kinds={{{name!r}: 'categorical'}}."
-            )
-        if not len(column.placeholders):
-            codes = listing(map(column.value, column.support.codes))
-            return bool(len(column.support.codes)) * (
-                f"{name!r} has the codes {codes}, set apart from its other values. They count as "
-                "numbers in any mean or effect, so replace those that mean 'not known' with NaN."
-            )
-        rows = self.frame.index[np.isin(column.encode(self.frame[name]), column.placeholders)]
-        if rows.empty:
-            return ""
-        return (
-            f"{name!r} is {listing(map(column.value, column.placeholders))} in "
-            f"row{'s' * (len(rows) > 1)} {listing(rows.tolist())}, far from all its other values, "
-            "so that is taken as a placeholder for a missing value. If it is real, pass "
-            f"kinds={{{name!r}: {'count' if column.kind == 'binary' else column.kind!r}}}."
-        )
+        return reading_note(column, self.frame[name]) if needs_note(column) else ""
 
     def parents(self, names: Iterable[Name]) -> Parents:
         names = tuple(names)
@@ -231,11 +204,10 @@ class Dataset:
         """The rows at these distinct positions, with the columns still described as they were."""
         renumbered = np.full(len(self) + 1, -1)
         renumbered[rows] = np.arange(len(rows))
-        tag = digest(pd.Series(rows))
         return Dataset(
             self.frame.iloc[rows],
             self.columns,
-            {name: combine([key, tag]) for name, key in self.keys.items()},
+            self._keys_with(rows),
             renumbered[self.positions],
             None if self.weights is None else self.weights[rows],
             self.indexing,
@@ -260,10 +232,9 @@ class Dataset:
 
     def _merged(self, rows: "Dataset", distinct: "_Distinct") -> "Dataset":
         counts = np.bincount(distinct.of_row).astype(float)
-        tag = digest(pd.Series(counts))
         return replace(
             rows,
-            keys={name: combine([key, tag]) for name, key in rows.keys.items()},
+            keys=rows._keys_with(counts),
             positions=np.append(distinct.of_row, -1)[self.positions],
             weights=counts if np.ptp(counts) else None,
         )
@@ -273,13 +244,14 @@ class Dataset:
         if sampling is None or not np.ptp(kept := sampling[self.observed]):
             return self
         weights = np.bincount(self.positions[self.observed], kept / kept.mean()).astype(float)
-        tag = digest(pd.Series(weights))
-        keys = {name: combine([key, tag]) for name, key in self.keys.items()}
-        return replace(self, keys=keys, weights=weights)
+        return replace(self, keys=self._keys_with(weights), weights=weights)
+
+    def _keys_with(self, values: Floats | Ints) -> dict[Name, bytes]:
+        tag = digest(pd.Series(values))
+        return {name: combine([key, tag]) for name, key in self.keys.items()}
 
 
-@dataclass(frozen=True, eq=False)
-class _Distinct:
+class _Distinct(NamedTuple):
     first: Mask
     """The rows that are no copy of an earlier one."""
     of_row: Ints
@@ -288,32 +260,3 @@ class _Distinct:
 
 def _renumbered(rows: Mask) -> Ints:
     return np.arange(len(rows)) if rows.all() else np.where(rows, np.cumsum(rows) - 1, -1)
-
-
-def weighted_rows(
-    frame: pd.DataFrame, names: Sequence[Name], weights: Name | None
-) -> tuple[Mask, Floats | None]:
-    """Which rows count as observations, and every row's sampling weight if there is a column."""
-    observed = _observed_rows(frame, names)
-    if weights is None:
-        return observed, None
-    sampling = read_weights(frame, weights, observed & ~_blank_rows(frame))
-    return sampling > 0, sampling
-
-
-def _observed_rows(frame: pd.DataFrame, names: Sequence[Name]) -> Mask:
-    if (synthetic := marked_synthetic(frame, names)) is None:
-        return np.ones(len(frame), dtype=bool)
-    if synthetic.all():
-        raise ValueError(
-            "Every row of this frame is marked as synthetic, and the verbs learn from observed "
-            "rows. To treat them as observed, drop the mark: result.loc['synthetic']."
-        )
-    return ~synthetic
-
-
-def _blank_rows(frame: pd.DataFrame) -> Mask:
-    """A spreadsheet's empty rows, if several columns have no missing values besides."""
-    missing = frame.isna().to_numpy()
-    blank = missing.all(axis=1)
-    return np.asarray(blank & ((~missing[~blank].any(axis=0)).sum() >= _FEWEST_WHOLE_COLUMNS))

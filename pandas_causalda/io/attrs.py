@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pandas_causalda.base.messages import GraphError, listing
-from pandas_causalda.data.dataset import weighted_rows
+from pandas_causalda.data.observations import weighted_rows
 from pandas_causalda.scm import Specification, graph_columns
 
 KEY = "pandas_causalda"

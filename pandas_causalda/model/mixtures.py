@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import accumulate, pairwise
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 
 from pandas_causalda.base.messages import listing
 from pandas_causalda.base.noise import Noise
-from pandas_causalda.base.types import Name
+from pandas_causalda.base.types import Mask, Name
+from pandas_causalda.data.columns import Column
 from pandas_causalda.data.rows import BLOCK_ROWS
 from pandas_causalda.scm import FittedModel, Scenario, by_node, check_size, sample_frame
 
@@ -49,15 +51,16 @@ class Mixture:
         self, model: FittedModel, do: Any, given: Any, *, missing: bool, quiet: bool = False
     ) -> None:
         given = by_node(model.graph, given, "given")
-        self._given_missing = [
-            name
+        self._given_missing = {
+            name: value
             for name, value in given.items()
-            if pd.api.types.is_scalar(value) and pd.isna(value)
-        ]
+            if _means_missing(model.nodes[name].column, value)
+        }
+        self._columns = {name: model.nodes[name].column for name in self._given_missing}
         values = {name: value for name, value in given.items() if name not in self._given_missing}
         self.scenarios = [model.plan(scenario, values) for scenario in scenarios(do)]
         for scenario in self.scenarios:
-            _check_can_be_missing(model, self._given_missing, scenario.actions)
+            _check_can_be_missing(model, list(self._given_missing), scenario.actions)
         self._names, self._missing, self._quiet = model.column_order, missing, quiet
         self._is_conditional, panel = bool(given), model.panel
         self.history = len(panel.cells[0]) if panel and panel.time_stated and not given else 0
@@ -119,12 +122,12 @@ class Mixture:
 
     def _where_missing(self, scenario: Scenario, n: int, noise: Noise) -> pd.DataFrame:
         """Rejection sampling. Where missing values are filled, the given ones stay missing."""
-        names, parts = self._given_missing, []
+        names, parts = list(self._given_missing), []
         for block in range(max(_MOST_DRAWS, _DRAWS_PER_ROW * n) // BLOCK_ROWS):
             rows = self._draw(
                 scenario, range(BLOCK_ROWS), key := noise.branch("missing", block), True
             )
-            kept = np.asarray(rows[names].isna().all(axis=1))
+            kept = np.all([self._is_as_given(name, rows[name]) for name in names], axis=0)
             if not self._missing:  # the same noise gives the same rows
                 rows, shown = self._draw(scenario, range(BLOCK_ROWS), key, False), rows
                 rows[names] = shown[names]
@@ -137,8 +140,19 @@ class Mixture:
             "fewer rows."
         )
 
+    def _is_as_given(self, name: Name, values: "pd.Series[Any]") -> Mask:
+        column, wanted = self._columns[name], self._given_missing[name]
+        return np.isnan(column.read(values)) if pd.isna(wanted) else column.encode(values) == wanted
+
     def _draw(self, scenario: Scenario, rows: range, noise: Noise, missing: bool) -> pd.DataFrame:
         return sample_frame(scenario, self._names, rows, noise, missing=missing, quiet=self._quiet)
+
+
+def _means_missing(column: Column, value: Any) -> bool:
+    is_placeholder = column.writes_placeholders and isinstance(value, Real)
+    return pd.api.types.is_scalar(value) and (
+        pd.isna(value) or (is_placeholder and value in column.placeholders)
+    )
 
 
 def _check_can_be_missing(model: FittedModel, names: list[Name], acted: Mapping[Name, Any]) -> None:

@@ -12,6 +12,7 @@ from pandas_causalda.data.columns import KINDS
 from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.data.panels.indexing import AUTO, Indexing
 from pandas_causalda.data.panels.panel import lengths
+from pandas_causalda.data.unknown import with_unknown_codes
 from pandas_causalda.gam import Signs
 from pandas_causalda.graph import Graph, GraphSource
 from pandas_causalda.graph.arrows import format_lagged, format_name
@@ -176,6 +177,7 @@ class Specification:
     def dataset(self, frame: pd.DataFrame, indexing: Indexing | None = None) -> Dataset:
         """The graph's columns of a frame, or an error that says why the two do not match."""
         data = Dataset.of(frame, graph_columns(self.graph, frame), self.kinds, self.weights)
+        data = with_unknown_codes(data, self.kinds, self.graph.parents, self.graph.children)
         return self.place(data, indexing or self.indexing)
 
     def place(self, data: Dataset, indexing: Indexing) -> Dataset:

@@ -69,7 +69,7 @@ def test_a_far_negative_code_is_no_part_of_an_effect(rng):
 
 def test_a_near_negative_code_is_named(rng):
     df = pd.DataFrame({"days": [*rng.integers(365, size=300), *[-2] * 60]})
-    assert "has the codes -2," in cda.CausalModel("days").fit(df).summary().notes["days"]
+    assert "is -2 in rows 300," in cda.CausalModel("days").fit(df).summary().notes["days"]
 
 
 def test_no_postcode_is_invented_beyond_the_last(rng):

@@ -57,6 +57,14 @@ class Column(Record, ABC):
         return True
 
     @property
+    def writes_placeholders(self) -> bool:
+        """Whether `decode` writes missing values as placeholders.
+
+        :meta private:
+        """
+        return False
+
+    @property
     def is_single(self) -> bool:
         """Whether the values were stored with only about seven digits."""
         return False

@@ -39,6 +39,10 @@ class NumberColumn(Column, stored_as="number_column"):
         return float(self.storage.kind != "f" or self.kind != "continuous")
 
     @property
+    def writes_placeholders(self) -> bool:
+        return len(self.placeholder_shares) > 0
+
+    @property
     def is_single(self) -> bool:
         return self.storage == np.float32
 
@@ -71,7 +75,7 @@ class NumberColumn(Column, stored_as="number_column"):
         return values
 
     def decode(self, values: Floats) -> Any:
-        if len(self.placeholder_shares):
+        if self.writes_placeholders:
             values = self._with_placeholders(values)
         if self.storage == np.float64:
             stored = values
@@ -146,8 +150,13 @@ class NumberColumn(Column, stored_as="number_column"):
         )
 
 
-def number_column(name: Name, series: "pd.Series[Any]", kind: str | None) -> NumberColumn:
-    """Describe a series of numbers. Without a ``kind``, its values decide."""
+def number_column(
+    name: Name, series: "pd.Series[Any]", kind: str | None, unknown: Floats | tuple[()] = ()
+) -> NumberColumn:
+    """Describe a series of numbers. Without a ``kind``, its values decide.
+
+    The values in ``unknown`` are placeholders, however near the others they lie.
+    """
     present = series.dropna() if series.hasnans else series
     storage = np.asarray(present.iloc[:1] if series.dtype != object else present.tolist()).dtype
     if storage.kind not in "iuf":
@@ -165,7 +174,9 @@ def number_column(name: Name, series: "pd.Series[Any]", kind: str | None) -> Num
         raise ColumnError(
             f"{name!r} holds only NaN.", "Fill some of it, or take it out of the graph."
         )
-    if kind is None and len(placeholders := find_placeholders(values, money=names_money(name))):
+    far = () if kind else find_placeholders(values, money=names_money(name))
+    if len(far) or len(unknown):
+        placeholders = np.union1d(far, unknown)
         column = _with_placeholders(column, placeholders, values, len(series) - len(values))
         values = values[~np.isin(values, placeholders)]
 
@@ -173,8 +184,7 @@ def number_column(name: Name, series: "pd.Series[Any]", kind: str | None) -> Num
         support = infer_support(values, has_zero=not origin, single=storage == np.float32)
         return with_scale_ends(support, name, values)
 
-    support = describe(values)
-    support = with_codes(support, values, describe) or support
+    support = with_codes(describe(values), name, values, describe)
     whole = storage.kind != "f" or (support.grid is not None and support.grid.scale == 1)
     if kind is None:
         two_valued = bool(np.isin(values, (support.low, support.high)).all())

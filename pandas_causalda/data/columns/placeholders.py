@@ -39,7 +39,7 @@ def find_placeholders(values: Floats, *, money: bool = False) -> Floats:
 
 def is_conventional(value: float) -> bool:
     """Whether people write this for "not known" on purpose."""
-    return is_nines(value) or value in _SMALL_CODES
+    return is_nines(value) or value in _SMALL_CODES or value in (7, 8, 9)
 
 
 def _far_negatives(ordered: Floats) -> Floats:

@@ -1,11 +1,11 @@
 """The ends of scales: ratings, percentages, shares and years."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from pandas_causalda.base.types import Floats, Name
+from pandas_causalda.data.columns.names import names_change, words_in
 from pandas_causalda.data.columns.support import Support
 
 _NAMED_TOPS = {
@@ -14,17 +14,11 @@ _NAMED_TOPS = {
 }
 """For a word in a column's name, the range in which its highest value bears the word out."""
 _RATING_WORDS = {"rating", "stars", "likert", "satisfaction", "nps"}
-_CHANGE_WORDS = {"change", "growth", "increase", "gain", "lift", "uplift", "markup", "roi"}
-"""A percentage of change may well pass 100."""
 _RATING_TOPS = (5, 7, 10)
 _YEARS = (1000, 1900, 2100)
 """Whole numbers pass for years from the first of these, if the latest lies between the others."""
 _EXPECTED_CROSSINGS = 4
 """Seeing none where this many rows should lie beyond an end has a probability of 2%."""
-
-
-def words_in(name: Name) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|%", str(name))}
 
 
 def with_scale_ends(support: Support, name: Name, values: Floats) -> Support:
@@ -42,7 +36,7 @@ def with_scale_ends(support: Support, name: Name, values: Floats) -> Support:
         return replace(support, ends=(low, high))
     if support.few_valued and step == 1 and -low == high <= 5:  # such as -3 to 3
         return replace(support, ends=(low, high))
-    words = set() if words_in(name) & _CHANGE_WORDS else words_in(name)
+    words = set() if names_change(name) else words_in(name)  # growth may well pass 100%
     named = [top for word, (least, top) in _NAMED_TOPS.items() if word in words and high > least]
     rated = [top for top in _RATING_TOPS if top - 1 < high <= top and step >= 0.01]
     named = [top for top in named + rated * bool(words & _RATING_WORDS) if high <= top]

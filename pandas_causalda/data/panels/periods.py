@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda.base.types import Name
-from pandas_causalda.data.columns.scales import words_in
+from pandas_causalda.data.columns.names import words_in
 from pandas_causalda.data.columns.text import looks_like_date
 
 YEAR = 365.25
