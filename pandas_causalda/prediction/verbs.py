@@ -1,5 +1,6 @@
 """`predict` and `impute`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,8 +13,10 @@ from pandas_causalda.base.progress import progress
 from pandas_causalda.base.types import Floats, Name, RandomState
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.rows import Rows
+from pandas_causalda.prediction.damping import damped
 from pandas_causalda.scm import (
     FittedModel,
+    Node,
     conform,
     draw_posterior,
     encode_rows,
@@ -71,6 +74,8 @@ def impute(
     for name, values in filled.items():
         old = frame[name].reset_index(drop=True)
         new = conform(values, old)
+        if model.nodes[name].column.writes_placeholders:  # for the values that do not exist
+            new = new.mask(np.isnan(model.nodes[name].column.read(values)))
         if old.dtype != new.dtype:  # a model of other rows may know more levels
             old = old.astype(new.dtype if isinstance(old.dtype, pd.CategoricalDtype) else object)
         result[name] = old.mask(old.isna() & new.notna(), new).set_axis(frame.index)
@@ -94,11 +99,22 @@ def _expected(
 ) -> dict[Name, Floats]:
     noise = Noise("prediction")
     if not model.panel:
-        return expect_posterior(model.nodes, rows, names, noise, _CHAINS)
+        return _means(model.nodes, rows, names, noise)
     return {
-        name: expect_posterior(nodes, part, [name], noise, _CHAINS)[name]
+        name: _means(nodes, part, [name], noise)[name]
         for name, nodes, part in with_history(model.plan(), frame, rows, names, noise)
     }
+
+
+def _means(
+    nodes: Mapping[Name, Node], rows: Rows, names: list[Name], noise: Noise
+) -> dict[Name, Floats]:
+    means = expect_posterior(nodes, rows, names, noise, _CHAINS)
+    for name in names:
+        far, moved = damped(nodes, rows, name)
+        if len(far):
+            means[name][far] = expect_posterior(nodes, moved, [name], noise, _CHAINS)[name]
+    return means
 
 
 def _drawn(

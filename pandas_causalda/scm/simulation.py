@@ -192,14 +192,10 @@ def draw_missing(scenario: Scenario, keys: Iterable[Name], rows: Rows, noise: No
 
 
 def _without_placeholders(scenario: Scenario, names: set[Name], rows: Rows) -> None:
-    """Where an intervention sets values, its descendants show theirs, so that means show effects.
-
-    A `Cut` makes training rows, which must look like the table's.
-    """
+    """Downstream of an intervention the values show, since a few 9999 would swamp its effect."""
     models = ((name, scenario.steps[name].node.at_random) for name in names)
     if coded := {name for name, model in models if model and model.as_placeholders}:
-        causes = [n for n, act in scenario.actions.items() if not isinstance(act, Detach)]
-        for name in coded.intersection(downstream(scenario.graph, causes)):
+        for name in coded.intersection(downstream(scenario.graph, scenario.actions)):
             rows.missing[name] = ~rows.exists(name)
 
 

@@ -36,10 +36,11 @@ def test_every_verb_gives_the_effect_on_the_real_values(rng, outcome, codes):
     redrawn = verbs.do({"t": 1}, random_state=0).y - verbs.do({"t": 0}, random_state=0).y
     estimate = verbs.effect("y", {"t": 1}, versus={"t": 0}, random_state=0).estimate
     assert [estimate, on - off, redrawn.mean()] == pytest.approx([truth] * 3, rel=0.12)
-    for do in None, {"t": cda.Cut()}:
-        rows = verbs.sample(20_000, do=do, random_state=0)
-        assert rows.y.dtype == df.y.dtype
-        assert rows.y.isin(codes).mean() == pytest.approx(coded.mean(), abs=0.015)
+    cut = verbs.sample(20_000, do={"t": cda.Cut()}, random_state=0)
+    assert np.polyfit(cut.t, cut.y, 1)[0] == pytest.approx(truth, rel=0.12)
+    rows = verbs.sample(20_000, random_state=0)
+    assert rows.y.dtype == cut.y.dtype == df.y.dtype
+    assert rows.y.isin(codes).mean() == pytest.approx(coded.mean(), abs=0.015)
     assert verbs.counterfactual({"t": 1}, random_state=0).y[coded].equals(df.y[coded])
 
 

@@ -5,6 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
+from pandas_causalda.data.parents import Parents
+
 
 def chain(n=1000, seed=0, noise=1.0):
     a, b, c = np.random.default_rng(seed).normal(size=(3, n))
@@ -79,3 +81,36 @@ def test_over_time_the_past_is_used():
     df = whole.assign(y=whole.y.mask(whole.t % 10 == 5)).causal.attach("x[t-1] -> y", time="t")
     assert (df.causal.predict("y") - whole.y)[1:].std() < 0.3
     assert (df.causal.impute(random_state=0).y - whole.y)[5::10].std() < 0.4
+
+
+def far_and_undamped(df, x):
+    """The prediction of y, and the model's own mean."""
+    model, new = df.causal.attach("x -> y").causal.fit(), pd.DataFrame({"x": x, "y": np.nan})
+    node = model.scm.nodes["y"]
+    own = node.mechanism.mean(Parents(node.parents, (new.x.to_numpy(),), len(new)), node.column)
+    found = new.causal.using(model).predict("y")
+    assert new.causal.using(model).impute(draw=False).y.tolist() == pytest.approx(found.tolist())
+    return found.to_numpy(), own
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+def test_a_straight_trend_goes_on_far_beyond_the_data(rng, noise):
+    x = rng.random(1000)
+    df = pd.DataFrame({"x": x, "y": x + noise * rng.normal(size=1000)})
+    assert far_and_undamped(df, [-3.0, 4.0])[0] == pytest.approx([-3, 4], rel=0.12)
+
+
+def test_a_bent_and_noisy_trend_is_damped_only_far_out(rng):
+    x = rng.random(1000)
+    df = pd.DataFrame({"x": x, "y": x**4 + 0.4 * rng.normal(size=1000)})
+    found, own = far_and_undamped(df, [0.5, 1.2, 3.0, 30.0])
+    assert found[:2] == pytest.approx(own[:2])
+    assert found[1] < found[2] < found[3] < own[3] / 5
+
+
+def test_a_value_that_does_not_exist_is_not_imputed_with_a_placeholder(rng):
+    married = rng.random(400) < 0.5
+    spouse = np.where(married, rng.normal(40, 5, 400), np.nan)
+    spouse[np.flatnonzero(married)[:60]] = 999
+    df = pd.DataFrame({"married": married, "spouse": spouse}).causal.attach("married -> spouse")
+    assert df.causal.impute(random_state=0).spouse.equals(df.spouse)
