@@ -49,7 +49,24 @@ def augment(model: CausalModel, frame: pd.DataFrame, n: int, **options: Any) -> 
         )
         others = pd.DataFrame(drawn).set_axis(synthetic.index)
         synthetic = pd.concat([synthetic, others], axis=1)
+    elif outside and n:
+        _warn_of_empty(model, outside)
     return _stack(observed, marks, synthetic)
+
+
+def _warn_of_empty(model: CausalModel, outside: list[Any]) -> None:
+    panel = model.scm.panel
+    remedy = "Add them to the graph, or attach it with others='model' to have them generated."
+    placed = [label for label in outside if panel and label in panel.names]
+    if placed and panel and panel.timeline and not panel.time_stated:
+        remedy = (
+            f"Attach it with time={panel.timeline.name!r} to get whole histories, "
+            f"with {listing(placed)} filled in."
+        ) + f" For the others: {remedy}" * (placed != outside)
+    warn(
+        f"The synthetic rows have no values for {listing(outside)}, which the graph does not "
+        f"name. {remedy}"
+    )
 
 
 def _natural(model: CausalModel, synthetic: pd.DataFrame, options: dict[str, Any]) -> pd.DataFrame:
@@ -80,11 +97,6 @@ def _with_mean_weight(observed: pd.DataFrame, name: Name) -> tuple[pd.DataFrame,
 def _stack(observed: pd.DataFrame, marks: Marks, synthetic: pd.DataFrame) -> pd.DataFrame:
     n = len(synthetic)
     outside = [label for label in observed.columns if label not in synthetic.columns]
-    if outside and n:
-        warn(
-            f"The synthetic rows have no values for {listing(outside)}, which the graph does not "
-            "name. Add them to the graph, or attach it with others='model' to have them generated."
-        )
     columns = {}
     for position, (label, series) in enumerate(observed.items()):
         old = series.reset_index(drop=True)

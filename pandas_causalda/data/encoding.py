@@ -10,7 +10,7 @@ from pandas_causalda.base.types import Floats, Ints
 
 
 def tally(values: Floats) -> tuple[Floats, Ints, Ints]:
-    """The sorted distinct values, each row's place among them, and their counts. None is NaN."""
+    """Of complete values: the sorted distinct ones, each row's place among them, and counts."""
     if len(values) and values.min() >= 0 and values.max() < len(values):
         codes = values.astype(np.intp)
         if (codes == values).all():  # as labels are, which then need no sorting

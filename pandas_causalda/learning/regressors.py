@@ -8,7 +8,6 @@ from sklearn.tree import ExtraTreeRegressor
 
 from pandas_causalda.base.types import Floats
 from pandas_causalda.data.resampling import subsample
-from pandas_causalda.data.rows import blocks
 
 _LANDMARKS = 300
 """The rank of the kernel's Nyström approximation."""
@@ -47,7 +46,7 @@ class Forest:
     def __call__(self, matrix: Floats) -> Floats:
         inputs = _single(matrix)
         total = sum(tree.predict(inputs, check_input=False) for tree in self._trees)
-        return np.reshape(total / len(self._trees), (len(inputs), -1))
+        return np.reshape(total / len(self._trees), (len(inputs), self._trees[0].n_outputs_))
 
     def importances(self) -> Floats:
         """Each feature's share of the fall in impurity."""
@@ -91,7 +90,9 @@ def kernel_ridge(matrix: Floats, outcomes: Floats, weights: Floats) -> Regressor
         return np.asarray((1 + distances) * np.exp(-distances))
 
     def by_block(function: Regressor, rows: Floats) -> Floats:
-        return np.vstack([function(rows[part]) for part in blocks(len(rows), _BLOCK_ROWS)])
+        return np.vstack(
+            [function(part) for part in np.array_split(rows, len(rows) // _BLOCK_ROWS + 1)]
+        )
 
     sizes, axes = np.linalg.eigh(similarities(landmarks * _LENGTH_SCALE + centre))
     kept = sizes > 1e-9 * sizes[-1]

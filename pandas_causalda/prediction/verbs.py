@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_causalda.base.messages import listing, warn
+from pandas_causalda.base.messages import warn
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.progress import progress
 from pandas_causalda.base.types import Floats, Name, RandomState
-from pandas_causalda.data.columns import Column
+from pandas_causalda.data.columns import Support
+from pandas_causalda.data.columns.notes import unseen_note
 from pandas_causalda.data.rows import Rows
 from pandas_causalda.prediction.damping import damped
 from pandas_causalda.scm import (
@@ -50,7 +51,7 @@ def predict(
     if probabilities:
         levels = column.series(np.arange(float(column.n_levels)))
         return pd.DataFrame(answers, index=frame.index, columns=pd.Index(levels))
-    return _best_guess(column, answers, rounded=False).set_axis(frame.index)
+    return _best_guess(model.nodes[target], answers, rounded=False).set_axis(frame.index)
 
 
 def impute(
@@ -69,7 +70,7 @@ def impute(
             filled = {name: model.nodes[name].column.series(drawn[name]) for name in names}
         else:
             means = _expected(model, frame, rows, names)
-            filled = {n: _best_guess(model.nodes[n].column, means[n], rounded=True) for n in names}
+            filled = {n: _best_guess(model.nodes[n], means[n], rounded=True) for n in names}
             filled |= _within_rules(model, rows, filled)
     for name, values in filled.items():
         old = frame[name].reset_index(drop=True)
@@ -134,15 +135,16 @@ def _drawn(
     return rows.values
 
 
-def _best_guess(column: Column, answers: Floats, *, rounded: bool) -> "pd.Series[Any]":
+def _best_guess(node: Node, answers: Floats, *, rounded: bool) -> "pd.Series[Any]":
     """The likeliest label, or the mean, which is ``rounded`` to a valid value or is a float."""
-    means = answers[:, 0]
+    means, column = answers[:, 0], node.column
     if column.n_levels:
         return column.series(np.where(np.isnan(means), np.nan, answers.argmax(axis=1)))
     if rounded or column.kind in ("datetime", "timedelta"):
-        return column.series(
-            np.where(np.isnan(means), np.nan, column.support.snap(np.nan_to_num(means)))
-        )
+        support = column.support
+        if node.mechanism.exact:  # a formula holds beyond the values seen
+            support = Support(support.low, support.high, grid=support.grid)
+        return column.series(np.where(np.isnan(means), np.nan, support.snap(np.nan_to_num(means))))
     return pd.Series(means, name=column.name)
 
 
@@ -154,10 +156,5 @@ def _with_empty(frame: pd.DataFrame, name: Name) -> pd.DataFrame:
 
 def _check(model: FittedModel, frame: pd.DataFrame, ignored: Name | None = None) -> None:
     for name in graph_columns(model.graph, frame):
-        if name != ignored and (column := model.nodes[name].column).n_levels:
-            unseen = frame[name][np.isnan(column.encode(frame[name]))].dropna()
-            if len(unseen):
-                warn(
-                    f"The model has never seen {listing(unseen.unique().tolist())} in {name!r}, so "
-                    "it treats them as missing values."
-                )
+        if name != ignored and (note := unseen_note(model.nodes[name].column, frame[name])):
+            warn(note)

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_causalda.base.messages import CausalWarning, listing
+from pandas_causalda.base.messages import CausalWarning
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.types import Mask, Name
+from pandas_causalda.data.columns.notes import unseen_note
 from pandas_causalda.data.rows import BLOCK_ROWS, Rows, blocks
 from pandas_causalda.graph.factorisation import natural
 from pandas_causalda.interventions.actions import Follow, FollowPlan
@@ -152,12 +153,8 @@ def read_rows(
             rows.values[name] = column.read(frame[name])
             if (missing := np.isnan(rows.values[name])).any():
                 rows.missing[name] = missing
-                if column.n_levels and len(unseen := frame[name][missing].dropna()):
-                    message = (
-                        f"The model has never seen {listing(unseen.unique().tolist())} in "
-                        f"{name!r}, so it treats them as missing values."
-                    )
-                    scenario.notes[message] = CausalWarning
+                if note := unseen_note(column, frame[name]):
+                    scenario.notes[note] = CausalWarning
 
     encode(needed)
     if rows.missing:

@@ -86,3 +86,10 @@ def test_histories_keep_what_belongs_to_a_unit():
     weekly = weekly.causal.attach("tv", time="week", unit="region", others="model")
     rows = weekly.causal.augment(600, random_state=0).loc["synthetic"]
     assert (rows["size"] == rows.region.map(sizes).astype(float)).all()
+
+
+def test_the_remedy_for_an_empty_time_column_fills_it():
+    df, graph = cda.datasets.weekly_sales()[["week", "region", "tv", "sales"]], "tv -> sales"
+    with pytest.warns(cda.CausalWarning, match="Attach it with time='week'"):
+        df.causal.attach(graph).causal.augment(10, random_state=0)
+    assert df.causal.attach(graph, time="week").causal.augment(10).notna().all(axis=None)

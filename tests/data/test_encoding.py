@@ -1,4 +1,6 @@
 import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 from pandas_causalda.data import encoding
@@ -31,3 +33,11 @@ def test_orthonormal_terms_drop_what_adds_nothing(rng):
     terms = encoding.orthonormal(np.array([x, np.ones(50), 3 * x + 1, x + y]))
     np.testing.assert_allclose(terms @ terms.T / 50, np.eye(2), atol=1e-12)
     np.testing.assert_allclose(terms[0], stats.zscore(x))
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.integers(0, 6) | st.sampled_from([-1, 0.5, 1e30]), max_size=12))
+def test_a_tally_is_numpys(values):
+    values = np.array(values, dtype=float)
+    expected = np.unique(values, return_inverse=True, return_counts=True)
+    assert [part.tolist() for part in encoding.tally(values)] == [e.tolist() for e in expected]

@@ -40,3 +40,13 @@ def needs_note(column: Column) -> bool:
     if isinstance(column, LabelColumn):
         return bool(column.spellings)
     return bool(len(column.placeholders) or len(column.support.codes))
+
+
+def unseen_note(column: Column, series: "pd.Series[Any]") -> str:
+    """Names the labels that a model's column does not know. Empty if there are none."""
+    if not column.n_levels or (unseen := series[np.isnan(column.encode(series))].dropna()).empty:
+        return ""
+    return (
+        f"The model has never seen {listing(unseen.unique().tolist())} in {column.name!r}, so it "
+        "treats them as missing values."
+    )
