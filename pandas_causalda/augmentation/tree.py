@@ -11,7 +11,7 @@ from pandas_causalda.data.columns import Column
 from pandas_causalda.data.encoding import row_groups
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import subsample
-from pandas_causalda.mechanisms.nonparametric.kernel import Kernel, stacked
+from pandas_causalda.mechanisms.nonparametric.kernel import FAINTEST, Kernel, stacked
 
 
 class Level(NamedTuple):
@@ -98,7 +98,8 @@ class Tree(NamedTuple):
         kernel, points = level.kernel, stacked(self._pillow(branches.codes, level))
         for block in kernel.blocks(points, strict=self.strict):
             counts, codes = kernel.counts[block.donors], kernel.values[block.donors].astype(np.intp)
-            weights = block.closeness() * counts
+            weights = block.closeness()
+            weights *= counts * (weights > FAINTEST)
             weights *= (branches.weights[block.rows] / weights.sum(axis=1))[:, None]
             if self.floor:
                 # Rounding must not decide on a branch that lies exactly on the floor.

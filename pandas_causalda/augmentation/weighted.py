@@ -10,8 +10,10 @@ import pandas as pd
 from pandas_causalda.augmentation.tree import Branches, Level, Tree
 from pandas_causalda.base.memory import memory_limit
 from pandas_causalda.base.messages import listing, warn
+from pandas_causalda.base.threads import one_thread
 from pandas_causalda.base.types import Name
 from pandas_causalda.data.dataset import Dataset
+from pandas_causalda.data.origins import free_name
 from pandas_causalda.data.resampling import subsample
 from pandas_causalda.graph import Graph
 from pandas_causalda.graph.districts import pillow_graph
@@ -25,6 +27,7 @@ _MOST_WEIGHTS = 2e10
 """Some minutes of work."""
 
 
+@one_thread()
 def augment_weighted(
     specification: Specification,
     frame: pd.DataFrame,
@@ -64,10 +67,7 @@ def augment_weighted(
     result = pd.DataFrame(
         {name: data.frame[name].take(donors[name]).reset_index(drop=True) for name in data.columns}
     )
-    label = "weight"
-    while label in frame.columns:
-        label += "_"
-    return result, pd.Series(branches.weights, name=label)
+    return result, pd.Series(branches.weights, name=free_name("weight", frame.columns))
 
 
 def _check_independence(specification: Specification, data: Dataset) -> None:

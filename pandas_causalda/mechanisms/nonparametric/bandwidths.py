@@ -14,8 +14,11 @@ from pandas_causalda.mechanisms.base import FittedMechanism
 from pandas_causalda.mechanisms.nonparametric.kernel import Block, Kernel
 from pandas_causalda.mechanisms.trial import SelfScoring, Trial, covered, held_out_shares
 
-_FACTORS = 2.0 ** np.array([-5, -4, -3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2])
-"""Finer near 1. The smallest suit a column that its parents nearly determine."""
+_SQUARINGS = np.array([0, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2, 2])
+_FACTORS = 4 * 0.5 ** (_SQUARINGS.cumsum() / 2)
+"""From 4 to 1/32, for a column that its parents nearly determine. Squaring a Gaussian kernel
+narrows it by the root of 2, so one exponential serves all."""
+_LEAST_ROOT = 1e-150  # arithmetic is slow where its square would underflow
 _VALIDATION_ROWS = 300
 _THRESHOLDS = 16
 """With `_VALIDATION_ROWS`, it bounds the work for each factor."""
@@ -104,9 +107,11 @@ def _best_factor(kernel: Kernel, column: Column) -> float:
     losses = np.zeros(len(_FACTORS))
     for block, others in _left_out(kernel, held_out):
         rows, of_donors = held_out[block.rows], indicators[block.donors]
-        for index, factor in enumerate(_FACTORS):
-            weights = block.closeness(factor)
-            weights *= others
+        closeness = block.closeness(_FACTORS[0])
+        for index, squarings in enumerate(_SQUARINGS):
+            for _ in range(squarings):
+                np.square(np.maximum(closeness, _LEAST_ROOT, out=closeness), out=closeness)
+            weights = closeness * others
             shares = weights @ of_donors / weights.sum(axis=1, keepdims=True)
             losses[index] += np.square(shares - indicators[rows]).sum()
     return float(_FACTORS[np.argmin(losses + 1e-9 * np.abs(np.log(_FACTORS)))])

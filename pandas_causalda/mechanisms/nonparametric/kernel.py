@@ -19,6 +19,9 @@ _BLOCK_SIZE = 2**17
 """Distances held at once, few enough for the processor's cache."""
 _FARTHEST = 1e100
 """Its square is still finite."""
+_LEAST_LOG = -700.0  # exp is slow where it underflows
+FAINTEST = 1e-304
+"""Just above the exponential of that. In a sum it is lost to rounding."""
 
 
 class Block(NamedTuple):
@@ -30,11 +33,14 @@ class Block(NamedTuple):
     """Per row and donor, squared and in widths."""
 
     def closeness(self, stretch: float = 1.0) -> Floats:
-        """The kernel over each row's largest, so that a far row still finds its nearest donor."""
-        logs = self.distances.min(axis=1, keepdims=True) - self.distances
-        logs *= 0.5 / stretch**2
-        # exp is slow where it underflows.
-        return np.asarray(np.exp(logs, out=np.zeros_like(logs), where=logs > -700))
+        """The kernel over each row's largest, so that a far row still finds its nearest donor.
+
+        It overwrites the distances, and is below `FAINTEST` where it would be 0.
+        """
+        logs = self.distances
+        logs -= logs.min(axis=1, keepdims=True)
+        logs *= -0.5 / stretch**2
+        return np.asarray(np.exp(np.maximum(logs, _LEAST_LOG, out=logs), out=logs))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +127,7 @@ class Kernel(FittedMechanism, stored_as="kernel"):
         # Drawn parents repeat, since they come from donors too.
         firsts, twins = row_groups(parents.values, parents.n_rows)
         order, sizes = np.argsort(twins, kind="stable"), np.bincount(twins)
-        starts = sizes.cumsum() - sizes
+        starts, has_twins = sizes.cumsum() - sizes, (self.counts != 1).any()
         for block in self.blocks(stacked(parents)[:, firsts]):
             repeats = sizes[block.rows]
             lines = np.repeat(np.arange(len(repeats)), repeats)
@@ -129,7 +135,8 @@ class Kernel(FittedMechanism, stored_as="kernel"):
                 (starts[block.rows] - repeats.cumsum() + repeats)[lines] + np.arange(len(lines))
             ]
             weights = block.closeness()
-            weights *= self.counts[block.donors]
+            if has_twins:
+                weights *= self.counts[block.donors]
             yield rows, lines, block.donors, weights
 
     def _scaled(self, points: Floats) -> Floats:
