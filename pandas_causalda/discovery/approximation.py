@@ -6,7 +6,7 @@ import numpy as np
 
 from pandas_causalda.base.types import Floats
 from pandas_causalda.data.encoding import orthonormal
-from pandas_causalda.discovery.terms import line_cost, solve
+from pandas_causalda.discovery.terms import line_cost, ridged, solve
 from pandas_causalda.discovery.variables import Variable
 
 _WAVES, _RESPONSES = 4, 8
@@ -32,8 +32,8 @@ class Approximation:
         cross = self._cross[child]
         if given := [term for parent in parents for term in self.places[parent]]:
             rows, with_given = self.gram[given], cross[:, given]
-            system = rows[:, given] + 1e-6 * np.eye(len(given))
-            solution, slopes = solve(system, rows)[0], solve(system, with_given.T)[0]
+            system = ridged(rows[:, given], 1e-6)
+            solution, slopes = solve(system, rows), solve(system, with_given.T)
             noise = np.maximum(1 - (with_given * slopes.T).sum(axis=1, keepdims=True), 1e-6)
             left = 1 + 1e-4 - (rows * solution).sum(axis=0)
             shares = (cross - with_given @ solution) ** 2 / (noise * left)

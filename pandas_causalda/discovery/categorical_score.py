@@ -6,14 +6,23 @@ import numpy as np
 from scipy.special import gammaln
 
 from pandas_causalda.base.types import Floats, Ints
-from pandas_causalda.discovery.terms import GROUP_COST, Fit, Terms, choose, mean_terms, solve
+from pandas_causalda.discovery.terms import (
+    GROUP_COST,
+    Fit,
+    Terms,
+    choose,
+    mean_terms,
+    ridged,
+    solve,
+    solve_with_log_root,
+)
 from pandas_causalda.discovery.variables import Variable
 
 _EVEN = (0.03, 0.1, 0.3, 1.0, 3.0)
 _USUAL = (1.0, 3.0, 10.0)
 """Prior counts for each level of a cell: even, or in proportion to the level's usual share."""
 _MOST_CLASSES = 4
-"""Rarer levels are pooled, and told apart by a further model on their block rows."""
+"""Rarer levels are pooled, and told apart by a further model on their own rows."""
 _MOST_MODELS = 4
 _SLOPE_PRECISION = 0.5
 _MOST_SLOPES = 60
@@ -98,8 +107,8 @@ def _multinomial(classes: Ints, terms: Terms) -> Fit:
         rows, cost = terms.rows[kept], GROUP_COST
         further = np.maximum(penalties[terms.free :] * weights.mean(), 0.2)
     else:
-        system = gram[kept[:, None], kept] + np.diag(penalties)
-        step = solve(system, weighted.rows[kept] @ errors.T)[0]
+        system = ridged(gram[kept[:, None], kept], penalties)
+        step = solve(system, weighted.rows[kept] @ errors.T)
         rows = _condensed(terms, kept, step)
         further = np.full(len(rows) - terms.free, _SLOPE_PRECISION)
     slopes = np.pad(slopes, ((0, 0), (0, len(further))))
@@ -139,7 +148,7 @@ def _newton(
             block = slice(start, start + width)
             curvature[block, block] += weighted[block] @ rows.T
         gradient = ((flags - probabilities) @ rows.T).ravel() - prior * slopes.ravel()
-        step, log_root = solve(curvature, gradient)
+        step, log_root = solve_with_log_root(curvature, gradient)
         if step @ gradient < 0.1:
             break
         while (trial := at(slopes + step.reshape(count, width)))[0] < height - 1e-6:

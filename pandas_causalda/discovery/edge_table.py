@@ -8,6 +8,7 @@ import pandas as pd
 from pandas_causalda.base.types import Floats, Mask, Name
 from pandas_causalda.data.panels.history import Lagged
 from pandas_causalda.discovery.knowledge import Knowledge, closure
+from pandas_causalda.discovery.rules import as_lagged
 from pandas_causalda.discovery.scores import Scores, as_bits
 from pandas_causalda.discovery.support import CLEAR, compelled, direction_evidence, stability
 
@@ -29,7 +30,7 @@ class Row(NamedTuple):
     @classmethod
     def unsupported(cls, parent: Name | Lagged, child: Name) -> "Row":
         """A required edge that no search could weigh."""
-        name, lag = parent if isinstance(parent, Lagged) else (parent, 0)
+        name, lag = as_lagged(parent)
         direction = "time" if lag else "known"
         return cls(name, child, True, 0.0, "expert", direction, NO_SUPPORT.format("required"), lag)
 
@@ -40,21 +41,24 @@ def edge_rows(
     probabilities: Floats,
     edges: Mask,
     noise: Mask,
+    penalties: Floats,
     rng: np.random.Generator,
 ) -> list[Row]:
     """A row for each edge, then for each that only one of the two sides wants.
 
     The edges that stand for persistent ``noise`` are given like any other, and get no row.
+    ``penalties`` are the further nats that an edge needs where the rows overstate its evidence.
     """
     apart = ~(edges | edges.T)
     dropped = knowledge.believed & apart
     barred = _missed(scores, edges, knowledge.forbidden & apart & ~knowledge.confounded)
-    shares = stability(scores, edges, dropped | barred, knowledge.plain_log_odds, rng)
-    nats = direction_evidence(scores, edges)
-    ruled = knowledge.one_way
-    inferred = compelled(edges & ~knowledge.duplicates, ruled | (nats > CLEAR)) & (shares >= STABLE)
+    shares = stability(scores, edges, dropped | barred, knowledge.plain_log_odds - penalties, rng)
+    ruled, stated = knowledge.one_way, knowledge.stated
+    linked = edges & ~knowledge.duplicates
+    # The evidence takes four fits an edge, and tells nothing new where colliders settle it.
+    nats = direction_evidence(scores, edges, ruled | stated | ~compelled(linked, ruled))
+    inferred = compelled(linked, ruled | (nats > CLEAR)) & (shares >= STABLE)
     inferred &= probabilities >= _SURE_DIRECTION * (probabilities + probabilities.T)
-    stated = knowledge.required | knowledge.believed
 
     def disagreement(a: int, b: int) -> str:
         if dropped[a, b]:
@@ -78,8 +82,7 @@ def edge_rows(
             source = "both" if edges[a, b] and shares[a, b] >= STABLE else "expert"
         reasons = {"known": ruled, "inferred": inferred, "believed": stated}
         direction = next((word for word, holds in reasons.items() if holds[a, b]), "arbitrary")
-        parent, child = knowledge.names[a], knowledge.children[b]
-        name, lag = parent if isinstance(parent, Lagged) else (parent, 0)
+        (name, lag), child = as_lagged(knowledge.names[a]), knowledge.children[b]
         shown = ("time" if lag else direction) if edges[a, b] else ""
         return Row(name, child, edges[a, b], shares[a, b], source, shown, disagreement(a, b), lag)
 

@@ -5,8 +5,9 @@ from scipy.spatial import KDTree
 
 from pandas_causalda.base.progress import pulse
 from pandas_causalda.base.types import Floats, Mask
+from pandas_causalda.data.correlations import partial_correlations
 from pandas_causalda.data.parents import Parents
-from pandas_causalda.discovery.terms import Terms, choose, solve
+from pandas_causalda.discovery.terms import Terms, choose, ridged, solve
 from pandas_causalda.discovery.variables import Variable, as_variable
 from pandas_causalda.gam.readings import find_readings
 from pandas_causalda.scm import find_structural
@@ -18,8 +19,8 @@ _DONORS = 5
 
 def imputed_variables(
     table: Parents, rng: np.random.Generator, *, over_time: bool = False
-) -> list[Variable]:
-    """Predictive mean matching by chained equations.
+) -> tuple[list[Variable], Floats]:
+    """Predictive mean matching by chained equations, and the `_inflation` that comes of it.
 
     Structural missing values stay, as a further state of their column. Over time, rows
     that are alike in a number are often neighbours, which would pass for its codes or steps.
@@ -42,9 +43,8 @@ def imputed_variables(
             predictions = _predictions(
                 variables[index], variables[:index] + variables[index + 1 :], seen[index]
             )
-            predictions += 1e-3 * rng.normal(
-                size=predictions.shape
-            )  # equal rows take turns as donors
+            # Equal rows take turns as donors.
+            predictions += 1e-3 * rng.normal(size=predictions.shape)
             count = min(_DONORS, int(seen[index].sum()))
             near = KDTree(predictions[seen[index]]).query(
                 predictions[rows], list(range(1, count + 1))
@@ -52,7 +52,24 @@ def imputed_variables(
             donors = np.asarray(near)[np.arange(rows.sum()), rng.integers(count, size=rows.sum())]
             values[index][rows] = values[index][seen[index]][donors]
             variables[index] = variable(index)
-    return variables
+    return variables, _inflation(variables, missing, seen)
+
+
+def _inflation(variables: list[Variable], missing: dict[int, Mask], seen: list[Mask]) -> Floats:
+    """For each pair, by how much the imputed table overstates the evidence of an edge.
+
+    Imputed rows repeat the sampling error of the recorded ones. That enters a pair's partial
+    correlation as far as either column is the imputed one, or is tied to it. Once most rows
+    are imputed, reused donors also make steps and flat ends, which about double that error.
+    """
+    inflation = np.ones((len(variables),) * 2)
+    if missing:
+        unshared = 1 - partial_correlations(np.array([each.bounded[0] for each in variables])) ** 2
+        for index, rows in missing.items():
+            uses = rows.sum() / seen[index].sum()
+            excess = uses * (1 + rows.mean())
+            inflation += excess * (1 - np.outer(unshared[index], unshared[index]))
+    return inflation
 
 
 def _missing_at_random(table: Parents, index: int) -> Mask:
@@ -78,5 +95,5 @@ def _predictions(variable: Variable, others: list[Variable], seen: Mask) -> Floa
     rows = terms.rows[:, seen]
     gram = rows @ rows.T
     kept, penalties, _ = choose(terms.on(seen), targets, gram)
-    slopes = solve(gram[kept[:, None], kept] + np.diag(penalties), rows[kept] @ targets.T)[0]
+    slopes = solve(ridged(gram[kept[:, None], kept], penalties), rows[kept] @ targets.T)
     return terms.rows[kept].T @ slopes

@@ -1,67 +1,23 @@
-"""The user's statements as matrices over the searched columns, checked against each other."""
+"""The user's statements as matrices over the searched columns."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from pandas_causalda.base.messages import GraphError
 from pandas_causalda.base.types import Floats, Mask, Name
 from pandas_causalda.data.panels.history import Lagged
-from pandas_causalda.discovery.statements import Beliefs, edge_text
-from pandas_causalda.discovery.tetrad import Edge, Rules
-from pandas_causalda.graph import reachable, topological_order
+from pandas_causalda.discovery.rules import (
+    Beliefs,
+    Edge,
+    Rules,
+    as_lagged,
+)
 
 _SUREST = 0.999
 _BACKWARDS = 0.4
 """The share of an expert's wrong edges that are right but for their direction."""
 _UNMENTIONED = 0.4
 """The factor on the odds of an edge that a believed graph leaves out."""
-
-
-def check_consistent(rules: Rules, beliefs: Beliefs) -> None:
-    """Raise a `GraphError` that names the pair, if two statements contradict each other."""
-    rank: dict[Name, int] = {}
-    for index, tier in enumerate(rules.tiers):
-        for name in tier.names:
-            if rank.setdefault(name, index) != index:
-                raise GraphError(
-                    f"{name!r} is in tier {rank[name] + 1} and in tier {index + 1}. Keep it in one."
-                )
-    forbidden = set(rules.forbidden)
-    for edge in (edge for edge in rules.required if edge in forbidden):
-        raise GraphError(f"{edge_text(edge)} is both required and forbidden. Drop one of the two.")
-    plain = [(a, b) for a, b in rules.required if not isinstance(a, Lagged)]
-    parents: dict[Name, set[Name]] = {name: set() for edge in plain for name in edge}
-    for a, b in plain:
-        parents[b].add(a)
-        if a in parents and b in parents[a]:
-            raise GraphError(f"{a!r} -> {b!r} and {b!r} -> {a!r} are both required. Keep one.")
-        if a in rank and b in rank:
-            tier, step = rules.tiers[rank[a]], rank[b] - rank[a]
-            if (tier.unlinked and step == 0) or (tier.next_only and step > 1):
-                raise GraphError(
-                    f"{a!r} -> {b!r} is required, but the mark on tier {rank[a] + 1} forbids it. "
-                    "Drop the edge or the mark."
-                )
-    try:
-        topological_order(parents)
-    except GraphError as error:
-        raise GraphError(f"The required edges contradict each other. {error}") from None
-    for b in (name for name in parents if name in rank):
-        for a in sorted(reachable([b], parents.__getitem__), key=str):
-            if rank.get(a, 0) > rank[b]:
-                what = "is required" if a in parents[b] else "follows from the required edges"
-                raise GraphError(
-                    f"{a!r} -> {b!r} {what}, but {a!r} is in tier {rank[a] + 1} and {b!r} in the "
-                    f"earlier tier {rank[b] + 1}. Change the edges or the tiers."
-                )
-    for (cause, b), confidence in beliefs.confidences.items():
-        reverse = 0 if isinstance(cause, Lagged) else beliefs.confidences.get((b, cause), 0)
-        if confidence + reverse > 1 + 1e-9:
-            raise GraphError(
-                f"The confidences in {cause!r} -> {b!r} and {b!r} -> {cause!r} add up to more "
-                "than 1. At most one of the two can hold, so lower them."
-            )
 
 
 class Knowledge:
@@ -96,11 +52,12 @@ class Knowledge:
             if a in self._index and b in self._index:
                 self.confidence[self._index[a], self._index[b]] = confidence
         self.believed: Mask = self.confidence >= 0.5
+        self.stated: Mask = self.required | self.believed
         self.confounded = self._matrix(beliefs.confounded)
         self.confounded |= self.confounded.T
         covered = np.array([name in beliefs.covered for name in names])  # never a lagged column
-        stated = ~np.isnan(self.confidence) | self.required | self.confounded
-        self.denied: Mask = (np.outer(covered, covered) & ~stated & ~stated.T) | (
+        named = ~np.isnan(self.confidence) | self.required | self.confounded
+        self.denied: Mask = (np.outer(covered, covered) & ~named & ~named.T) | (
             (self.confidence < 0.5) & ~self.believed.T
         )
 
@@ -122,12 +79,10 @@ class Knowledge:
 
     def attach_duplicate(self, original: int, duplicate: int) -> None:
         """Let a duplicate hang from its original, with no other edges but those stated."""
-        stated = self.required | self.believed
+        stated = self.stated
         self.duplicates[original, duplicate] = True
         for index, name in enumerate(self.names):
-            if index == duplicate or (
-                isinstance(name, Lagged) and name.name == self.names[duplicate]
-            ):
+            if as_lagged(name).name == self.names[duplicate]:
                 self.allowed[index] &= stated[index]
         self.allowed[:, duplicate] &= stated[:, duplicate] | (np.arange(len(stated)) == original)
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cache
+from math import log, sqrt, tau
 
 import numpy as np
 from scipy.special import ndtr
 
 from pandas_causalda.base.types import Floats
-from pandas_causalda.discovery.terms import Fit, Terms, choose, line_cost, mean_terms, solve
+from pandas_causalda.discovery.terms import Fit, Terms, choose, line_cost, mean_terms, ridged, solve
 from pandas_causalda.discovery.variables import Scale, Variable
 
 _LEAST_NOISE = 1e-3
@@ -26,13 +27,13 @@ def fit_number(child: Variable, parents: Sequence[Variable]) -> Fit:
     terms = mean_terms(parents, size).on(child.continuous_rows)
     gram = terms.rows @ terms.rows.T
     means = [_Mean(terms, gram, scale) for scale in child.scales]
-    floor = max(mean.rough_score for mean in means) - _HOPELESS * size
-    spread_terms = [(p.bounded, np.ones(len(p.bounded))) for p in parents]
+    rough = [mean.rough_score for mean in means] if len(means) > 1 else [0.0]
+    spread_terms = [parent.spread_group for parent in parents]
     spread = Terms.of([np.ones((1, size))], spread_terms).on(child.continuous_rows)
     fits = [
         _finished(mean, spread, _SCALE_COST * index)
         for index, mean in enumerate(means)
-        if mean.rough_score >= floor
+        if rough[index] >= max(rough) - _HOPELESS * size
     ]
     return max(fits, key=lambda fit: fit.score)
 
@@ -42,9 +43,9 @@ class _Mean:
 
     def __init__(self, terms: Terms, gram: Floats, scale: Scale) -> None:
         kept, self.penalties, cost = choose(terms, scale.values[None], gram)
-        self.scale, self.rows = scale, terms.rows[kept]
+        self.scale, self.rows = scale, terms.rows.take(kept, 0)
         self.cost = cost + (terms.free - 1) * line_cost(len(scale.values))
-        self._fit(gram[kept[:, None], kept], self.rows)
+        self._fit(gram.take(kept, 0).take(kept, 1), self.rows)
 
     def reweigh(self, weights: Floats) -> None:
         weighted = self.rows * (weights / weights.mean())
@@ -52,11 +53,14 @@ class _Mean:
 
     def _fit(self, gram: Floats, weighted: Floats) -> None:
         values = self.scale.values
-        slopes = solve(gram + np.diag(self.penalties), weighted @ values)[0]
+        slopes = solve(ridged(gram, self.penalties), weighted @ values)
         self.residuals = values - slopes @ self.rows
         self.variance = self.residuals @ self.residuals / len(values) + _LEAST_NOISE**2
         self.roughness = float(self.penalties @ slopes**2 / self.variance) / 2
-        self.rough_score = self.scale.log_slopes.sum() - len(values) * np.log(self.variance) / 2
+
+    @property
+    def rough_score(self) -> float:
+        return float(self.scale.log_slopes.sum() - len(self.residuals) * log(self.variance) / 2)
 
 
 def _finished(mean: _Mean, spread: Terms, cost: float) -> Fit:
@@ -77,42 +81,42 @@ def _finished(mean: _Mean, spread: Terms, cost: float) -> Fit:
 def _log_spread(residuals: Floats, terms: Terms) -> tuple[Floats, float] | None:
     """The log of each row's spread and its cost, unless the spread looks even."""
     sizes = np.abs(residuals) + _LEAST_NOISE
-    sizes /= sizes.mean()
+    sizes /= sizes.sum() / len(sizes)
     gram = terms.rows @ terms.rows.T
     kept, penalties, cost = choose(terms, np.minimum(sizes, 5)[None], gram)
     if len(kept) == terms.free:
         return None
-    rows, curvature = terms.rows[kept], gram[kept[:, None], kept] + np.diag(penalties)
+    rows, curvature = terms.rows[kept], ridged(gram[kept[:, None], kept], penalties)
     slopes, logs = np.zeros(len(kept)), np.zeros(len(sizes))
     for _ in range(4):  # Fisher scoring of a gamma regression, whose weights never change
         errors = np.minimum(sizes * np.exp(-logs), 8) - 1
-        slopes += solve(curvature, rows @ errors - penalties * slopes)[0]
+        slopes += solve(curvature, rows @ errors - penalties * slopes)
         logs = slopes @ rows
-    return logs, cost + float(penalties @ slopes**2 / errors.var().clip(0.1)) / 2
+    return logs, cost + float(penalties @ slopes**2 / max(errors.var(), 0.1)) / 2
 
 
 def _noise(residuals: Floats) -> tuple[Floats, float]:
     """Log densities and their cost: normal, or a kernel estimate that leaves each row out."""
     size = len(residuals)
-    deviation = np.sqrt(residuals @ residuals / size + _LEAST_NOISE**2)
-    scores = residuals / deviation
-    normal = -(scores**2) / 2 - np.log(deviation * np.sqrt(2 * np.pi))
+    deviation = sqrt(residuals @ residuals / size + _LEAST_NOISE**2)
+    normal = (residuals / deviation) ** 2 / -2 - log(deviation * sqrt(tau))
     # On this scale one bandwidth suits both the peak and long tails.
-    unit = 1.5 * np.abs(residuals).mean() + _LEAST_NOISE
+    unit = 1.5 * (float(np.abs(residuals).sum()) / size) + _LEAST_NOISE
     warped = np.arcsinh(residuals / unit)
     # Linear binning. With whole bins, where a sharp edge falls would pass for a parent's effect.
     places = ((warped + _REACH) * (_BINS / (2 * _REACH)) - 0.5).clip(0, _BINS - 1.001)
     bins = places.astype(np.intp)
-    carried = np.bincount(bins, places - bins, _BINS)
+    fractions = places - bins
+    carried = np.bincount(bins, fractions, _BINS)
     counts = np.bincount(bins, minlength=_BINS) - carried
     counts[1:] += carried[:-1]
     kernels, diagonal, floor, log_widths = _smoothers()
     others = (kernels @ counts).reshape(len(diagonal), _BINS) - diagonal
-    logs = np.log(np.maximum(others, 0) + floor) - log_widths - np.log(unit * size)
+    logs = np.log(np.maximum(others, 0) + floor) - log_widths - log(unit * size)
     totals = logs @ counts
-    if totals.max() - _SHAPE_COST > normal.sum():
-        best = logs[totals.argmax()]
-        return best[bins] + (places - bins) * np.diff(best)[bins], _SHAPE_COST
+    if totals[width := totals.argmax()] - _SHAPE_COST > normal.sum():
+        below, above = logs[width].take(bins), logs[width].take(bins + 1)
+        return below + fractions * (above - below), _SHAPE_COST
     return normal, 0.0
 
 

@@ -56,7 +56,7 @@ def _newton(
         curvature = gradients @ gradients.T + np.diag(prior)
         curvature += (upper * (high * above)) @ upper.T - (lower * (low * below)) @ lower.T
         gradient = gradients.sum(axis=1) - prior * point
-        step = solve(curvature, gradient)[0]
+        step = solve(curvature, gradient)
         if step @ gradient < 0.1:
             break
         while (trial := at(point + step))[0] < height - 1e-6:

@@ -10,8 +10,9 @@ import numpy as np
 from pandas_causalda.base.types import Mask
 from pandas_causalda.data.panels.history import Lagged
 from pandas_causalda.discovery.knowledge import Knowledge
+from pandas_causalda.discovery.rules import as_lagged
 from pandas_causalda.discovery.scores import Scores
-from pandas_causalda.discovery.terms import solve
+from pandas_causalda.discovery.terms import ridged, solve
 
 _CANCELLED = (0.55, 1.6)
 """The share that is taken for a common factor. It is 1 but for noise and a little carry-over."""
@@ -20,7 +21,7 @@ _CANCELLED = (0.55, 1.6)
 def noise_edges(scores: Scores, knowledge: Knowledge, edges: Mask) -> Mask:
     """The lagged edges that only stand for persistent noise, and the carry-over beside it."""
     found = np.zeros_like(edges)
-    keys = [name if isinstance(name, Lagged) else Lagged(name, 0) for name in knowledge.names]
+    keys = list(map(as_lagged, knowledge.names))
     for child in range(scores.n_children):
         name = keys[child].name
         family = {keys[index]: index for index in np.flatnonzero(edges[:, child]).tolist()}
@@ -34,8 +35,7 @@ def noise_edges(scores: Scores, knowledge: Knowledge, edges: Mask) -> Mask:
             continue
         columns = family | {key: keys.index(key) for key in nexts if key in keys}
         lines = np.vstack([scores.variables[index].line for index in columns.values()])
-        gram = lines @ lines.T + 1e-6 * np.eye(len(lines))
-        fitted = solve(gram, lines @ scores.variables[child].line[0])[0]
+        fitted = solve(ridged(lines @ lines.T, 1e-6), lines @ scores.variables[child].line[0])
         slopes = dict(zip(columns, fitted, strict=True))
         shares = [
             -slopes[after] / (slopes[Lagged(name, 1)] * slopes[first] + 1e-12)
@@ -46,4 +46,4 @@ def noise_edges(scores: Scores, knowledge: Knowledge, edges: Mask) -> Mask:
         cancelled = sum(_CANCELLED[0] < share < _CANCELLED[1] for share in shares)
         if cancelled and 2 * cancelled + sum(first.lag == 0 for first in firsts) > len(firsts):
             found[[index for key, index in family.items() if key not in firsts], child] = True
-    return found & ~knowledge.required & ~knowledge.believed
+    return found & ~knowledge.stated

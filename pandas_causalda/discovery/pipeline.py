@@ -9,6 +9,7 @@ import pandas as pd
 
 from pandas_causalda.base.messages import GraphError
 from pandas_causalda.base.noise import Noise
+from pandas_causalda.base.threads import one_thread
 from pandas_causalda.base.types import Name, RandomState
 from pandas_causalda.data.origins import marked_synthetic
 from pandas_causalda.data.panels.history import MAX_LAG, Lagged
@@ -20,16 +21,21 @@ from pandas_causalda.data.subsets import (
     representative,
 )
 from pandas_causalda.discovery.edge_table import Row, edge_table
-from pandas_causalda.discovery.knowledge import check_consistent
 from pandas_causalda.discovery.result import Discovery
+from pandas_causalda.discovery.rules import (
+    Edge,
+    as_lagged,
+    check_consistent,
+    edge_text,
+)
 from pandas_causalda.discovery.screening import MIN_ROWS, Screened, screen
 from pandas_causalda.discovery.searches import Searches
-from pandas_causalda.discovery.statements import Reader, edge_text
-from pandas_causalda.discovery.tetrad import Edge
+from pandas_causalda.discovery.statements import Reader
 from pandas_causalda.graph import Graph
 from pandas_causalda.scm import Specification, graph_columns
 
 
+@one_thread()
 def discover(
     frame: pd.DataFrame,
     attached: Specification | None = None,
@@ -122,7 +128,7 @@ def _edgeless(frame: pd.DataFrame, columns: Any, weights: Name | None) -> Graph:
 def _check_usable(screened: Screened, required: Sequence[Edge]) -> None:
     panel = screened.data.panel
     for edge in required:
-        parent = edge[0].name if isinstance(edge[0], Lagged) else edge[0]
+        parent = as_lagged(edge[0]).name
         for name in (end for end in (parent, edge[1]) if end not in screened.data.columns):
             reason = screened.unusable.get(name, "Add it to columns=.")
             raise GraphError(f"{edge_text(edge)} is required, but {name!r} is left out. {reason}")

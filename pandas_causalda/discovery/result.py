@@ -7,13 +7,14 @@ from typing import Any
 import pandas as pd
 
 from pandas_causalda.base.messages import GraphError
-from pandas_causalda.base.types import Name
 from pandas_causalda.data.panels.history import Lagged
 from pandas_causalda.discovery.edge_table import STABLE
-from pandas_causalda.discovery.tetrad import Edge
+from pandas_causalda.discovery.rules import (
+    Edge,
+)
 from pandas_causalda.display import notebook
 from pandas_causalda.graph import Edit, Graph, GraphSource
-from pandas_causalda.graph.arrows import format_lagged
+from pandas_causalda.graph.arrows import plain_lagged
 from pandas_causalda.graph.drawing.picture import Mark, graph_picture
 
 _SHOWN_ROWS = 30
@@ -107,9 +108,8 @@ class Discovery:
             if edge.lag:
                 # A plain edge may carry over, and any noise may persist.
                 if (a, b, edge.lag) not in observed.lagged and (a, b) not in theirs and a != b:
-                    reason = (
-                        f"{b} follows {_label(a, edge.lag)} in {edge.stability:.0%} of resamples."
-                    )
+                    earlier = plain_lagged(a, edge.lag)
+                    reason = f"{b} follows {earlier} in {edge.stability:.0%} of resamples."
                     yield edge.stability, Edit("add", a, b, edge.lag), reason
             elif (b, a) in theirs and edge.direction in _SETTLED:
                 reason = f"The evidence points from {a} to {b}, not the other way."
@@ -128,7 +128,7 @@ class Discovery:
         for a, b, lag in (*((*edge, 0) for edge in graph.edges), *graph.lagged):
             probability = self._links.get((Lagged(a, lag) if lag else a, b))
             if probability is not None and (a, b, lag) not in ours:
-                reason = f"The data show no direct link of {_label(a, lag)} to {b}."
+                reason = f"The data show no direct link of {plain_lagged(a, lag)} to {b}."
                 yield 1 - probability, Edit("remove", a, b, lag), reason
 
     def _kept(self) -> list[Any]:
@@ -150,7 +150,7 @@ class Discovery:
         """The edges that most need a look, without the columns that say nothing; and the notes."""
         table = self.edges.assign(agreed=self.edges["disagreement"] == "")
         table = table.sort_values(["agreed", "stability"]).drop(columns="agreed")
-        table["parent"] = list(map(_label, table["parent"], table.pop("lag")))
+        table["parent"] = list(map(plain_lagged, table["parent"], table.pop("lag")))
         usual = {"in_graph": True, "source": "data", "disagreement": ""}
         idle = [name for name in usual if (table[name] == usual[name]).all()]
         table = table.assign(
@@ -190,10 +190,6 @@ class Discovery:
         if len(table):
             parts.append(notebook.table(table, index=False))
         return notebook.page(self._verdict(), *parts, *map(notebook.paragraph, notes))
-
-
-def _label(name: Name, lag: int) -> str:
-    return format_lagged(name, lag) if lag else str(name)
 
 
 def _applies(edit: Edit, graph: Graph) -> bool:

@@ -10,6 +10,7 @@ from pandas_causalda.data.panels.baseline import Baseline, Projection, design_ef
 from pandas_causalda.data.panels.history import History, Lagged
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.discovery.averaging import edge_probabilities, likeliest_graph, steps
+from pandas_causalda.discovery.duplicates import tie_duplicates
 from pandas_causalda.discovery.edge_table import Row, edge_rows
 from pandas_causalda.discovery.imputation import imputed_variables
 from pandas_causalda.discovery.knowledge import Knowledge
@@ -20,13 +21,14 @@ from pandas_causalda.discovery.panels import (
     without_baseline,
 )
 from pandas_causalda.discovery.persistence import noise_edges
+from pandas_causalda.discovery.rules import (
+    Beliefs,
+    Edge,
+    Rules,
+)
 from pandas_causalda.discovery.scores import Scores
-from pandas_causalda.discovery.screening import MIN_ROWS, tie_duplicates
-from pandas_causalda.discovery.statements import Beliefs
+from pandas_causalda.discovery.screening import MIN_ROWS
 from pandas_causalda.discovery.terms import line_cost
-from pandas_causalda.discovery.tetrad import Rules
-
-Link = tuple[Name | Lagged, Name]
 
 _LAG_ODDS = -1.0
 """Added to the log odds of an unstated lagged edge, since a pair has several lags to try."""
@@ -42,19 +44,19 @@ class Searches:
     beliefs: Beliefs
     rng: np.random.Generator
     rows: list[Row] = field(default_factory=list)
-    links: dict[Link, float] = field(default_factory=dict)
+    links: dict[Edge, float] = field(default_factory=dict)
     """The probability of an edge, either way, between each pair that was searched."""
     notes: list[str] = field(default_factory=list)
 
     def independent(self, table: Parents, clusters: list[Ints]) -> None:
-        """An edge between two columns that both follow the ``clusters`` needs more evidence."""
+        """An edge needs more evidence if it rests on imputed values or on a few ``clusters``."""
         known = self._knowledge(table, [])
-        variables, log_odds = imputed_variables(table, self.rng), known.log_odds()
+        variables, inflation = imputed_variables(table, self.rng)
         for groups in clusters:
             leading = np.column_stack([variable.bounded[0] for variable in variables])
-            hurdle = line_cost(table.n_rows) - known.plain_log_odds
-            log_odds -= hurdle * (design_effect(groups, leading, leading) - 1)
-        self._search(Scores(variables, log_odds), known)
+            inflation += design_effect(groups, leading, leading) - 1
+        penalties = (line_cost(table.n_rows) - known.plain_log_odds) * (inflation - 1)
+        self._search(Scores(variables, known.log_odds() - penalties), known, penalties)
 
     def panel(self, table: Parents, history: History, kept: Mask) -> None:
         """A trait, or a value that all units share, has only as much evidence as it has groups."""
@@ -104,7 +106,7 @@ class Searches:
         beyond = slice(len(names) + len(usual), None)
         known.allowed[beyond] &= known.required[beyond] | ~np.isnan(known.confidence[beyond])
 
-        whole = imputed_variables(table, self.rng, over_time=bool(lags))
+        whole, inflation = imputed_variables(table, self.rng, over_time=bool(lags))
         variables = [variable.on(rows) for variable in whole]
         places = [(names.index(name), lag) for name, lag in lags]
         variables += lagged_variables(whole, places, history, rows)
@@ -123,7 +125,10 @@ class Searches:
         for index, (column, lag) in enumerate(places, len(names)):
             if lag == 1:  # most series follow their last value
                 log_odds[index, column] = max(log_odds[index, column], hurdle - biased)
-        self._search(Scores(variables, log_odds, len(names), baselines, share), known)
+        sources = [*range(len(names)), *(column for column, _ in places)]
+        penalties = (hurdle + _LAG_ODDS) * (inflation[np.ix_(sources, sources)] - 1)
+        scores = Scores(variables, log_odds - penalties, len(names), baselines, share)
+        self._search(scores, known, penalties)
 
     def _knowledge(self, table: Parents, lags: list[Lagged]) -> Knowledge:
         names = [column.name for column in table.columns]
@@ -131,15 +136,15 @@ class Searches:
         self.notes += tie_duplicates(table, known)
         return known
 
-    def _search(self, scores: Scores, known: Knowledge) -> None:
+    def _search(self, scores: Scores, known: Knowledge, penalties: Floats) -> None:
         count = scores.n_children
         with progress("Searching", steps(scores), "step") as advance:
             probabilities: Floats = edge_probabilities(scores, known, self.rng, advance)
             edges = likeliest_graph(probabilities, known)
             # The search needs an edge to carry what a believed hidden cause explains.
-            edges &= ~known.confounded | known.believed | known.required
+            edges &= ~known.confounded | known.stated
             noise = noise_edges(scores, known, edges) if scores.lagged else np.zeros_like(edges)
-            self.rows += edge_rows(scores, known, probabilities, edges, noise, self.rng)
+            self.rows += edge_rows(scores, known, probabilities, edges, noise, penalties, self.rng)
         either = ((probabilities + probabilities.T) * ~noise)[:, :count].tolist()
         for parent, row in zip(known.names, either, strict=True):
             self.links |= {(parent, b): p for b, p in zip(known.children, row, strict=True)}

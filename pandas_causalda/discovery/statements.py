@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -12,24 +11,24 @@ import pandas as pd
 from pandas_causalda.base.messages import GraphError, suggestion
 from pandas_causalda.base.types import Name
 from pandas_causalda.data.panels.history import Lagged
-from pandas_causalda.discovery.tetrad import Edge, Rules, Tier, read_knowledge
+from pandas_causalda.discovery.rules import (
+    Beliefs,
+    Edge,
+    Rules,
+    Tier,
+    as_lagged,
+    edge_text,
+)
+from pandas_causalda.discovery.tetrad import read_knowledge
 from pandas_causalda.graph import Graph
-from pandas_causalda.graph.arrows import Parts, format_lagged, format_name
-from pandas_causalda.graph.io.tables import end_columns
-from pandas_causalda.graph.sources import as_label, read_draft, read_source
+from pandas_causalda.graph.arrows import Parts, as_label
+from pandas_causalda.graph.io.tables import has_edge_header
+from pandas_causalda.graph.sources import read_draft, read_source
 
 CONFIDENCE = 0.8
 """In a believed edge that comes without one."""
 _CONFIDENCE_COLUMNS = ("confidence", "probability", "prob", "belief", "certainty")
 _LISTS = (list, tuple, set, frozenset, Iterator)
-
-
-@dataclass
-class Beliefs:
-    confidences: dict[Edge, float] = field(default_factory=dict)
-    confounded: list[tuple[Name, Name]] = field(default_factory=list)
-    covered: set[Name] = field(default_factory=set)
-    """The nodes of a believed graph, among which a missing edge is a belief too."""
 
 
 class Reader:
@@ -90,7 +89,7 @@ class Reader:
             return Beliefs()
         graph = Graph(believed).observed()
         edges, pairs = self._directed(graph, "believed"), self._named(graph.bidirected, "believed")
-        covered = {end.name if isinstance(end, Lagged) else end for edge in edges for end in edge}
+        covered = {as_lagged(end).name for edge in edges for end in edge}
         return Beliefs(dict.fromkeys(edges, CONFIDENCE), pairs, covered)
 
     def _rated(self, rated: Iterable[tuple[Any, Any]]) -> Beliefs:
@@ -153,18 +152,11 @@ class Reader:
         return named
 
 
-def edge_text(edge: Edge) -> str:
-    parent, child = edge
-    if isinstance(parent, Lagged):
-        return f"{format_lagged(*parent)} -> {format_name(child)}"
-    return f"{parent!r} -> {child!r}"
-
-
 def _as_source(item: Any) -> Any:
     """In a list of rules, a triple is one of ``Graph.lagged``."""
     if isinstance(item, tuple | list) and len(item) == 3:
         return Graph([], lagged=[tuple(item)])
-    return item if isinstance(item, str | Graph) else [item]
+    return item if isinstance(item, str | Graph | pd.DataFrame) else [item]
 
 
 def _is_name(item: Any) -> bool:
@@ -186,16 +178,18 @@ def _with_confidence(item: Any) -> tuple[Any, Any]:
 
 
 def _rated_rows(believed: Any) -> list[Any] | None:
-    """The edges of a table or a networkx graph that holds confidences, each with its own."""
+    """Each row of an edge list that holds confidences, with its own. It may have a lag too."""
     if isinstance(believed, nx.DiGraph):
         rows = [{**notes, "from": a, "to": b} for a, b, notes in believed.edges(data=True)]
         believed = pd.DataFrame(rows)
-    if not isinstance(believed, pd.DataFrame) or not (ends := end_columns(believed)):
+    if not isinstance(believed, pd.DataFrame) or not has_edge_header(believed):
         return None
     for place, label in enumerate(believed.columns):
         if str(label).strip().lower() in _CONFIDENCE_COLUMNS:
-            rated = believed.iloc[:, [*ends, place]].itertuples(index=False)
-            return [(a, b, CONFIDENCE if pd.isna(value) else value) for a, b, value in rated]
+            return [
+                (believed.iloc[[row]], CONFIDENCE if pd.isna(value) else value)
+                for row, value in enumerate(believed.iloc[:, place].tolist())
+            ]
     return None
 
 

@@ -13,12 +13,12 @@ _RIVALS = 4
 
 
 def stability(
-    scores: Scores, edges: Mask, asked: Mask, log_odds: float, rng: np.random.Generator
+    scores: Scores, edges: Mask, asked: Mask, log_odds: Floats, rng: np.random.Generator
 ) -> Floats:
     """The share of bootstrap samples in which a child's best family holds that parent.
 
     The families' log-likelihoods are resampled, not refitted (Kishino, Miyata and Hasegawa 1990).
-    ``asked`` marks further edges to try.
+    ``asked`` marks further edges to try, and ``log_odds`` is each edge's prior.
     """
     size, count = scores.size, len(edges)
     extra = np.empty((RESAMPLES, size), dtype=np.float32)
@@ -34,22 +34,20 @@ def stability(
         families = list(dict.fromkeys([current, *changed, *rivals[-_RIVALS:]]))
         fits = [scores.fit(child, bits) for bits in families]
         moves = np.array([fit.by_row - fits[0].by_row for fit in fits], dtype=np.float32)
-        totals = [
-            f.score + log_odds * bits.bit_count() for f, bits in zip(fits, families, strict=True)
-        ]
-        winners = (extra @ moves.T + np.array(totals)).argmax(axis=1)
         masks = np.array([as_mask(bits, count) for bits in families])
+        totals = np.array([fit.score for fit in fits]) + masks @ log_odds[:, child]
+        winners = (extra @ moves.T + totals).argmax(axis=1)
         shares[:, child] = masks[winners].mean(axis=0)
     return shares
 
 
-def direction_evidence(scores: Scores, edges: Mask) -> Floats:
-    """The nats by which curves and noise favour each edge over its reverse.
+def direction_evidence(scores: Scores, edges: Mask, asked: Mask) -> Floats:
+    """The nats by which curves and noise favour each ``asked`` edge over its reverse.
 
     Both ends get the same other parents, so that linear Gaussian data favour neither.
     """
     nats = np.zeros(edges.shape)
-    for a, b in np.argwhere(edges).tolist():
+    for a, b in np.argwhere(edges & asked).tolist():
         shared = as_bits(edges[:, a] | edges[:, b]) & ~(1 << a)
         if scores.variables[a].scales and scores.variables[b].scales:
             nats[a, b] = scores.gain(b, shared, a) - scores.gain(a, shared, b)

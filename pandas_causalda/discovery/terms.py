@@ -1,7 +1,9 @@
 """A family's regression terms, and forward selection of their groups by marginal likelihood."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from functools import cache
+from itertools import accumulate, combinations
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +15,8 @@ from pandas_causalda.discovery.variables import Variable
 GROUP_COST = 3.0
 """Nats, for having picked a group and its size with the same rows."""
 _STRENGTHS = 3.0 ** np.arange(-1, 13)[:, None]
-_MOST_PAIRED = 6
+_MOST_PAIRED, _MOST_BENT = 6, 4
+"""Parents, up to which their plain and their bent products are tried."""
 _TINY = 1e-7
 
 
@@ -32,8 +35,8 @@ class Terms(NamedTuple):
         return cls(
             np.concatenate([*free, *(rows for rows, _ in groups)]),
             sum(map(len, free)),
-            np.cumsum([0, *(len(sizes) for _, sizes in groups)]),
-            np.concatenate([np.empty(0), *(sizes for _, sizes in groups)]),
+            np.array([0, *accumulate([len(sizes) for _, sizes in groups])]),
+            np.concatenate([sizes for _, sizes in groups]) if groups else np.empty(0),
         )
 
     def on(self, rows: Mask | None) -> "Terms":
@@ -52,21 +55,49 @@ def mean_terms(parents: Sequence[Variable], size: int) -> Terms:
     """A line and a curve for each parent, then products of pairs, plain and bent."""
     groups = [group for parent in parents for group in parent.groups]
     if 1 < len(parents) <= _MOST_PAIRED:
-        pairs = list(combinations((parent.bounded for parent in parents), 2))
-        plain = np.array([a[0] * b[0] for a, b in pairs])
-        groups.append((plain, np.ones(len(plain))))
-        if len(parents) < 5:
-            bent = np.concatenate([part for a, b in pairs for part in (a[1:] * b[0], b[1:] * a[0])])
-            groups.append((bent, np.ones(len(bent))))
+        bounded = np.concatenate([parent.bounded for parent in parents])
+        groups += [
+            (bounded.take(first, 0) * bounded.take(second, 0), sizes)
+            for first, second, sizes in _products(tuple([len(p.bounded) for p in parents]))
+        ]
     return Terms.of([np.ones((1, size)), *(parent.line for parent in parents)], groups)
 
 
-def solve(matrix: Floats, right: Floats) -> tuple[Floats, float]:
-    """The solution of a positive definite system, and half the log of its determinant."""
+@cache
+def _products(widths: tuple[int, ...]) -> list[tuple[Ints, Ints, Floats]]:
+    """For each group of products, the places of their two factors, and their prior variances."""
+    pairs = list(combinations(map(range, accumulate((0, *widths)), accumulate(widths)), 2))
+    groups = [[(a[0], b[0]) for a, b in pairs]]
+    if len(widths) <= _MOST_BENT:
+        both_ways = [pair for a, b in pairs for pair in ((a, b), (b, a))]
+        groups.append([(bend, b[0]) for a, b in both_ways for bend in a[1:]])
+    places = [np.array(group).T for group in groups if group]
+    return [(first, second, np.ones(len(first))) for first, second in places]
+
+
+def solve(matrix: Floats, right: Floats) -> Floats:
+    """The solution of a positive definite system."""
+    return _cholesky_solve(matrix, right)[1]
+
+
+def solve_with_log_root(matrix: Floats, right: Floats) -> tuple[Floats, float]:
+    """Also half the log of the determinant."""
+    factor, solution = _cholesky_solve(matrix, right)
+    return solution, float(np.log(factor.diagonal()).sum())
+
+
+def _cholesky_solve(matrix: Floats, right: Floats) -> tuple[Floats, Floats]:
     factor, solution, failed = dposv(matrix, right)
     if failed:  # rounding, when terms repeat each other
-        return solve(matrix + np.eye(len(matrix)) * 1e-6 * (1 + np.abs(matrix).max()), right)
-    return solution, float(np.log(factor.diagonal()).sum())
+        return _cholesky_solve(ridged(matrix, 1e-6 * (1 + np.abs(matrix).max())), right)
+    return factor, solution
+
+
+def ridged(gram: Floats, penalties: Floats | float) -> Floats:
+    """A copy with the penalties added to its diagonal."""
+    system = gram.copy()
+    system.ravel()[:: len(system) + 1] += penalties
+    return system
 
 
 def choose(terms: Terms, targets: Floats, gram: Floats) -> Choice:
@@ -75,43 +106,40 @@ def choose(terms: Terms, targets: Floats, gram: Floats) -> Choice:
     ``targets`` has a row for each response. ``gram`` holds the terms' inner products.
     """
     free, size = terms.free, targets.shape[1]
-    kept, penalties, cost = [np.arange(free)], [np.full(free, _TINY * size)], 0.0
-    if len(terms.sizes):
-        cross = terms.rows @ targets.T
-        width = len(gram)
-        joint = np.empty((width + len(targets),) * 2)
-        joint[:width, :width], joint[:width, width:] = gram, cross
-        joint[width:, :width], joint[width:, width:] = cross.T, targets @ targets.T
-        joint = _absorb(joint, slice(0, free), penalties[0])[0][free:, free:]
-        width -= free
-        variances = _STRENGTHS * terms.sizes / size
-        hurdles = np.full(len(terms.starts) - 1, GROUP_COST)
-        while True:
-            diagonal = joint.diagonal()
-            shares = (joint[:width, width:] ** 2 / (diagonal[width:] + _TINY)).mean(axis=1)
-            # Within a group, terms are taken as orthogonal here; the cost below is exact.
-            growth = 1 + variances * np.abs(diagonal[:width])
-            explained = np.add.reduceat(shares * variances / growth, terms.starts[:-1], axis=1)
-            spent = np.add.reduceat(np.log(growth), terms.starts[:-1], axis=1)
-            left = np.log(np.maximum(1 - explained, 1e-3))
-            gains = len(targets) * (-(size - free) * left - spent) / 2 - hurdles
-            strength, group = divmod(int(gains.argmax()), len(hurdles))
-            if not gains[strength, group] > 0:
-                break
-            block = slice(terms.starts[group], terms.starts[group + 1])
-            precisions = 1 / variances[strength, block]
-            joint, log_root = _absorb(joint, block, precisions)
-            cost += len(targets) * (log_root - np.log(precisions).sum() / 2) + GROUP_COST
-            hurdles[group] = np.inf
-            kept.append(np.arange(block.start, block.stop) + free)
-            penalties.append(precisions)
-    return Choice(np.concatenate(kept), np.concatenate(penalties), cost)
-
-
-def _absorb(joint: Floats, block: slice, precisions: Floats) -> tuple[Floats, float]:
-    """The inner products that are left after a ridge regression on these terms."""
-    solution, log_root = solve(joint[block, block] + np.diag(precisions), joint[block])
-    return joint - joint[block].T @ solution, log_root
+    kept, penalties, cost = np.arange(free), np.full(free, _TINY * size), 0.0
+    if not len(terms.sizes):
+        return Choice(kept, penalties, cost)
+    width, count, starts = len(gram), len(targets), terms.starts[:-1]
+    cross, joint = terms.rows @ targets.T, np.empty((width + count,) * 2)
+    joint[:width, :width], joint[:width, width:] = gram, cross
+    joint[width:, :width], joint[width:, width:] = cross.T, targets @ targets.T
+    # `joint` holds the inner products that a ridge regression on the kept terms leaves.
+    slopes = solve(ridged(joint[:free, :free], penalties), joint[:free])
+    joint = (joint - joint[:free].T @ slopes)[free:, free:]
+    width -= free
+    variances, hurdles = _STRENGTHS * terms.sizes / size, np.full(len(starts), GROUP_COST)
+    for _ in starts:
+        diagonal = joint.diagonal()
+        shares = (joint[:width, width:] ** 2 / (diagonal[width:] + _TINY)).sum(axis=1) / count
+        # Within a group, terms are taken as orthogonal here; the cost below is exact.
+        growth = 1 + variances * np.abs(diagonal[:width])
+        explained = np.add.reduceat(shares * variances / growth, starts, axis=1)
+        spent = np.add.reduceat(np.log(growth), starts, axis=1)
+        left = np.log(np.maximum(1 - explained, 1e-3))
+        gains = ((free - size) * left - spent) * (count / 2) - hurdles
+        strength, group = divmod(int(gains.argmax()), len(hurdles))
+        if not gains[strength, group] > 0:
+            break
+        block = slice(*terms.starts[group : group + 2].tolist())
+        precisions = 1 / variances[strength, block]
+        system = ridged(joint[block, block], precisions)
+        slopes, log_root = solve_with_log_root(system, joint[block])
+        joint = joint - joint[block].T @ slopes
+        cost += count * (log_root - np.log(precisions).sum() / 2) + GROUP_COST
+        hurdles[group] = np.inf
+        kept = np.concatenate([kept, np.arange(block.start + free, block.stop + free)])
+        penalties = np.concatenate([penalties, precisions])
+    return Choice(kept, penalties, cost)
 
 
 class Fit(NamedTuple):
@@ -125,4 +153,4 @@ class Fit(NamedTuple):
 
 def line_cost(size: int) -> float:
     """The same for every line, so that linear Gaussian graphs that fit alike score alike."""
-    return float(np.log(size)) / 2
+    return log(size) / 2

@@ -4,43 +4,23 @@ import fnmatch
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from itertools import product
 from os import PathLike
 from pathlib import Path
 
 from pandas_causalda.base.messages import GraphError, listing, suggestion
 from pandas_causalda.base.types import Name
-from pandas_causalda.data.panels.history import Lagged
+from pandas_causalda.discovery.rules import (
+    Rules,
+    Tier,
+)
 from pandas_causalda.graph.arrows import MAX_EDGES
-
-Edge = tuple[Name | Lagged, Name]
 
 MAX_BYTES = 1_000_000
 _SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "requiredgroup")
 _WORD = re.compile(r'"([^"]+)"|([^\s,;"]+)')
 _TIER = re.compile(r"([0-9]{1,9})(?:\.0+)?([*-]*)[.:]?")
 _ARROW = re.compile(r"-+>")
-
-
-@dataclass
-class Tier:
-    names: list[Name]
-    unlinked: bool = False
-    """Whether edges within the tier are forbidden."""
-    next_only: bool = False
-    """Whether it may cause the next tier, but none after that."""
-
-
-@dataclass
-class Rules:
-    """What may never be violated, by column name."""
-
-    required: list[Edge] = field(default_factory=list)
-    forbidden: list[Edge] = field(default_factory=list)
-    tiers: list[Tier] = field(default_factory=list)
-    excluded: list[Edge] = field(default_factory=list)
-    """Edges that a search leaves out, though the user has not forbidden them."""
 
 
 def read_knowledge(path: str | PathLike[str], columns: Iterable[Name]) -> Rules:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -66,11 +67,16 @@ class Variable:
     derived: Floats | None = None
     """Terms for cycles, codes and steps. They are chosen apart, since few children follow them."""
 
-    @property
+    @cached_property
     def groups(self) -> list[tuple[Floats, Floats]]:
         """The terms beyond the line, each group with its prior variances."""
         more = [] if self.derived is None else [(self.derived, np.ones(len(self.derived)))]
         return [(self.curve, self.sizes), *more]
+
+    @cached_property
+    def spread_group(self) -> tuple[Floats, Floats]:
+        """The terms that a child's spread may follow, with their prior variances."""
+        return self.bounded, np.ones(len(self.bounded))
 
     def on(self, rows: Mask) -> "Variable":
         """On some of the rows, over which the terms are only about orthonormal."""

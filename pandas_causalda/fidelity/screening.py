@@ -3,6 +3,7 @@
 import numpy as np
 
 from pandas_causalda.base.types import Floats, Ints, Mask
+from pandas_causalda.data.correlations import partial_correlations
 from pandas_causalda.data.encoding import indicators, standardised
 from pandas_causalda.fidelity.pair import Pair
 
@@ -38,9 +39,7 @@ def _closest(table: Floats) -> Mask:
     for row, values in zip(scores, table, strict=True):
         if (known := np.isfinite(values)).any():
             row[known] = standardised(values[known])
-    precision = np.linalg.inv(scores @ scores.T / table.shape[1] + 1e-8 * np.eye(len(table)))
-    sizes = np.sqrt(np.abs(precision.diagonal()))
-    partial = np.abs(precision) / np.outer(sizes, sizes)
+    partial = partial_correlations(scores)
     least = np.minimum(np.sort(partial, axis=1)[:, -_CLOSEST - 1], _TIGHT)
     return np.asarray(partial >= least[:, None])
 

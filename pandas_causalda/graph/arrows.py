@@ -37,7 +37,10 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,4000}")
-_SUFFIXES = "dot|gv|gml|graphml|gexf|net|bif|xmlbif|xdsl|dsc|xml|json|dagitty|mmd|txt|csv|tsv|xlsx"
+_SUFFIXES = (
+    "dot|gv|gml|graphml|gexf|net|bif|xmlbif|bifxml|xdsl|dsc|xml|json|dagitty|mmd|md|txt|csv|tsv"
+    "|xlsx|ya?ml|pkl|npy|png|svg|pdf"
+)
 FILE_NAME = rf"(?i:[^\r\n;,<>\"'`#→←↔]*\.(?:{_SUFFIXES})\Z)"
 _LIKE_ANOTHER_FORMAT = r"(?i:flowchart|graph)(?: |\Z)|.* o-o(?: |\Z)|o-o(?: |\Z)"
 _PLAIN = re.compile(rf"(?!{_LIKE_ANOTHER_FORMAT}|{FILE_NAME})\w(?:[\w.?]|[ -](?=\w))*")
@@ -122,6 +125,9 @@ def _link(text: str, parts: Parts, left: list[_Term], arrow: str, right: list[_T
             raise _error(text, effect.token, f"{problem}, as in 'tv[t-1] -> sales'")
         if lag:
             parts.lagged.append((cause.name, effect.name, lag))
+        elif cause.name == effect.name and len(left) + len(right) > 2:
+            problem = "this name is on both sides of an arrow. Separate edges by ';', not by ','"
+            raise _error(text, max(cause.token, effect.token, key=lambda end: end.start), problem)
         else:
             (parts.bidirected if is_bidirected else parts.edges).append((cause.name, effect.name))
 
@@ -192,6 +198,11 @@ def _in_order(edge: Any) -> tuple[Any, ...]:
 def format_lagged(name: Name, lag: int) -> str:
     """A name as arrow text, so many periods back."""
     return format_name(name) + f"[t-{lag}]" * bool(lag)
+
+
+def plain_lagged(name: Name, lag: int) -> str:
+    """The same for a sentence, where a name without a lag needs no quotes."""
+    return format_lagged(name, lag) if lag else str(name)
 
 
 def format_name(name: Name) -> str:

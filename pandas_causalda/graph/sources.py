@@ -9,18 +9,16 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda.base.messages import GraphError, warn
-from pandas_causalda.graph.arrows import FILE_NAME, Parts, as_edge, as_label, parse_arrows
+from pandas_causalda.graph.arrows import FILE_NAME, Parts, as_edge, parse_arrows
 from pandas_causalda.graph.io.ancestral import confound_invisible_edges
 from pandas_causalda.graph.io.codings import Coding, decode
 from pandas_causalda.graph.io.draft import Draft
 from pandas_causalda.graph.io.foreign import refuse_stray_names
-from pandas_causalda.graph.io.formats import read_text
+from pandas_causalda.graph.io.formats import read_text, unfenced
 from pandas_causalda.graph.io.objects import classes_of, read_object
 from pandas_causalda.graph.io.orientation import Undirected, resolve_undirected
 from pandas_causalda.graph.io.stand_ins import remove_stand_ins
-from pandas_causalda.graph.io.tables import read_frame
-
-__all__ = ["as_label", "read_draft", "read_source"]
+from pandas_causalda.graph.io.tables import check_table, read_frame
 
 
 def read_source(source: Any, undirected: Undirected = None, matrix: Coding | None = None) -> Parts:
@@ -34,8 +32,8 @@ def read_source(source: Any, undirected: Undirected = None, matrix: Coding | Non
             warn(draft.warning)
         return parts
     if isinstance(source, str):
-        parts = parse_arrows(source)
-        refuse_stray_names(source)
+        parts = parse_arrows(text := unfenced(source))
+        refuse_stray_names(text)
         return parts
     # Tables yield their columns, and models their nodes, and either can pass for pairs.
     is_other = isinstance(source, Mapping | bytes) or hasattr(source, "columns")
@@ -72,6 +70,9 @@ def read_draft(source: Any, matrix: Coding | None = None) -> Draft | None:
 
 def _as_text_or_frame(source: Any) -> Any:
     classes = classes_of(source)
+    if "scipy._spbase" in classes:
+        check_table(source.shape[0], source.shape[0] * source.shape[-1])
+        source = source.toarray()
     if "graphviz.Base" in classes:
         return source.source
     if not classes.isdisjoint({"pydot.Graph", "pygraphviz.AGraph"}):

@@ -272,3 +272,12 @@ def test_a_long_table_starts_from_a_search_on_some_rows(monkeypatch, rng, wide):
     df["rare"] = np.where(np.arange(4000) < 3, "rare", "usual")
     df["spend"] = (rng.random(4000) < 0.005) * rng.lognormal(size=4000)
     assert set(df.causal.discover(random_state=0).graph.edges) == set(world.graph.edges)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_imputed_rows_do_not_link_the_ends_of_a_mostly_missing_mediator(seed):
+    rng = np.random.default_rng(seed)
+    cause, mediator, effect = np.cumsum(rng.normal(size=(3, 3000)), axis=0)
+    mediator[rng.random(3000) < 0.85] = np.nan
+    graph = discover(pd.DataFrame({"a": cause, "m": mediator, "z": effect})).graph
+    assert {"".join(sorted(edge)) for edge in graph.edges} == {"am", "mz"}

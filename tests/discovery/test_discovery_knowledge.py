@@ -13,8 +13,10 @@ from hypothesis import strategies as st
 import pandas_causalda as cda
 from benchmarks.discovery.cases import CASES
 from benchmarks.discovery.hybrid import errors
-from pandas_causalda.discovery.statements import Beliefs, Reader
-from pandas_causalda.discovery.tetrad import MAX_BYTES, Rules, Tier, parse_knowledge, read_knowledge
+from pandas_causalda.data.panels.history import Lagged
+from pandas_causalda.discovery.rules import Beliefs, Rules, Tier
+from pandas_causalda.discovery.statements import Reader
+from pandas_causalda.discovery.tetrad import MAX_BYTES, parse_knowledge, read_knowledge
 from tests.discovery.test_discovery import by_edge, discover
 
 COLUMNS = ["age", "sex", "pay", "job title", "x1", "x2"]
@@ -265,3 +267,13 @@ def test_a_pair_can_be_forbidden_both_ways(forbidden):
 
 def test_a_confidence_may_be_a_whole_number():
     assert Reader(["a", "b"]).beliefs([("a -> b", 1)]).confidences == {("a", "b"): 1}
+
+
+def test_a_table_of_confidences_keeps_its_lags_and_marks():
+    table = pd.DataFrame(
+        {"from": ["a", "b"], "to": ["b", "a"], "lag": [None, 2], "confidence": [0.9, 0.7]}
+    )
+    reader = Reader(["a", "b"])
+    assert reader.beliefs(table).confidences == {("a", "b"): 0.9, (Lagged("b", 2), "a"): 0.7}
+    with pytest.raises(cda.GraphError, match="hidden cause"):
+        reader.beliefs(table.head(1).assign(kind="<->"))

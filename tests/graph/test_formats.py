@@ -198,3 +198,64 @@ def test_damaged_text_gives_a_graph_or_a_graph_error(text, changes):
         text = text[:place] + piece + text[place + length :]
     with contextlib.suppress(GraphError):
         assert Graph(text, undirected="orient").nodes
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("nodes:\n - a\nedges:\n - [a, b]", "YAML"),
+        ("(a)-[:CAUSES]->(b)", "Cypher"),
+        ("https://example.org/m123", "web address"),
+        ("1. a -> b\n2. b -> c", "numbered"),
+        ("a -> b (0.5)\nb -> c (0.3)", "no weight"),
+        ("a -(+)-> b", "no weight"),
+        ("a -> b // why", "starts with #"),
+        ("Nodes: a, b\nEdges: a -> b", "headings"),
+        ("**a** -> **b**", "Markdown"),
+        ("a \\to b", "LaTeX"),
+        ("a --&gt; b", "HTML"),
+        ("a -> b, a -> c", "Separate edges by ';'"),
+        ("```\na -> b\n```\nor\n```\nb -> a\n```", "several blocks"),
+    ],
+)
+def test_decorated_arrows_do_not_become_names(text, message, tmp_path):
+    test_other_text_is_refused_by_name(text, message, tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```\na -> b -> c; a -> c\n```",
+        "See:\n```mermaid\ngraph TD\nx[**a**] --> y[<b>b</b>] --> c\nx --> c\n```\nDone.",
+        '"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n"3" "a" "c"',
+        "  from to\n0    a  b\n1    b  c\n2    a  c",
+        "Effect variable,Cause variable,lag\nb,a,NA\nc,b,NA\nc,a,0",
+    ],
+)
+def test_files_as_people_and_r_write_them(text, tmp_path):
+    (path := tmp_path / "graph.txt").write_text(text, "utf-8")
+    assert read_graph(path) == Graph("a -> b -> c; a -> c")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("cause,outcome,effect\nx,y,0.3\ny,z,0.5", "'0.3' is a number"),
+        ('edges = [("a","b")]', "inside its brackets"),
+    ],
+)
+def test_cells_that_are_no_names_are_refused(text, message, tmp_path):
+    (path := tmp_path / "graph.csv").write_text(text, "utf-8")
+    with pytest.raises(GraphError, match=message):
+        read_graph(path)
+
+
+def test_small_and_unusual_tables(tmp_path):
+    (path := tmp_path / "graph.csv").write_text("a,b\nb,c", "utf-8")
+    chain = Graph("a -> b -> c")
+    assert read_graph(path) == chain
+    assert Graph(pd.DataFrame({"outcome": ["b", "c"], "treatment": ["a", "b"]})) == chain
+    sparse = nx.to_scipy_sparse_array(nx.DiGraph([(0, 1), (1, 2)]))
+    assert Graph(sparse, matrix="from-to") == Graph("0 -> 1 -> 2")
+    with pytest.raises(GraphError, match="explode"):
+        Graph(pd.DataFrame({"from": ["a"], "to": [["b", "c"]]}))

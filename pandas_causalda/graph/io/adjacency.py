@@ -84,6 +84,7 @@ def _labelled_on_both_sides(
             len(sides) == size
             and sorted(place) == sorted(map(spell, labels))
             and not corner.isdecimal()
+            and (size > 1 or are_values(body))  # or else it is the chain a,b and b,c
         ):
             order = [place[spell(label)] for label in labels]
             return [sides[index] for index in order], [body[index] for index in order]

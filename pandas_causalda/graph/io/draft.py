@@ -107,6 +107,8 @@ def lag_in(attributes: Mapping[str, Any]) -> Any:
 def _periods(lag: Any) -> Any:
     """A whole number where ``lag`` spells one. Anything else is left for the error to show."""
     text = "" if lag is None else str(lag).strip('" ')
+    if text.lower() in ("na", "nan"):
+        return ""
     whole = re.fullmatch(r"(\d{1,9})(?:[.,]0*)?", text)
     return int(whole[1]) if whole else text
 

@@ -26,6 +26,9 @@ UNREAD = {
         "Tetrad's list of edges alone",
         "Keep the lines from 'Graph Nodes:' on.",
     ),
+    r"(?:---\s++)?[\w ]++:[ \t\r]*+\n[ \t]*+(?:- |\w++:)": ("YAML", _REWRITE),
+    r"\(\w*+(?::\w++)?\)<?-[-\[]": ("Cypher", _REWRITE),
+    r"https?://\S++\s*+\Z": ("a web address", "Save the graph, and read it with cda.read_graph."),
     r"@start[a-z]++\s": ("PlantUML", _REWRITE),
     r"\\(?:begin|documentclass|node|draw|tikz)\b": ("LaTeX", _REWRITE),
     r"(?:(?:sequence|state|class|er)Diagram(?:-v2)?|mindmap|\w++-beta)[ \t\r]*+\n": (
@@ -41,10 +44,18 @@ UNREAD = {
 """By the pattern that the text starts with: what it is, and the remedy."""
 
 _STRAY = {
-    r"\A(?://|%%|/\*)": "a comment starts with #",
+    r"(?:\A|\s)(?://|%%|/\*)": "a comment starts with #",
     r"\A[-*•]\s": "leave out the bullets of a list",
     r"\([^()]*+\Z|\[[^\[\]]*+\Z": "this name ends inside its brackets",
+    r"\A(?i:nodes|edges):": "leave out the headings",
+    r"\A\*\*|\A\$.*\$\Z|\\(?:to|[a-z]*arrow)\b|-&gt\Z": "leave out Markdown, LaTeX and HTML",
+    r"[(\[](?:[-+]\d*+\.\d++|0\.\d++)[)\]]\Z|\s--?[-+(\[]": (
+        "an edge takes no weight, sign or label. Write it as 'cause -> effect'"
+    ),
 }
+"""By a pattern that hardly any column's name holds: what is wrong."""
+_NUMBERED = re.compile(r"(?m)^[ \t]*+(\d{1,6})[.)] ")
+_LINKED = re.compile(r"(?m)^.*(?:->|→)")
 _MERMAID = r"\A\||\A\w++\[.*\]\Z"
 _NOT_A_LONE_NAME = r'[<>=~|"\t]|:(?:\s|\Z)'
 
@@ -60,6 +71,12 @@ def refuse_stray_names(text: str) -> None:
         if token.kind == "bare" and (problem := _problem(token.text, names, arrows, is_inner)):
             problem += ". If it is a column's name, put it in double quotes"
             raise error_at("Graph text", text, token.start, problem)
+    numbers = [int(number) for number in _NUMBERED.findall(text)]
+    if len(numbers) > 1 and numbers == [*range(1, len(_LINKED.findall(text)) + 1)]:
+        raise GraphError(
+            "The lines of this graph are numbered. Leave out the numbers, or if they belong to "
+            "the columns' names, put those in double quotes."
+        )
     if arrows:
         return
     has_lines = len(text.strip().splitlines()) > 1
@@ -73,11 +90,15 @@ def refuse_stray_names(text: str) -> None:
         )
 
 
+def stray_syntax(name: str) -> str:
+    """What is wrong with a name that is plainly a piece of some syntax. Else empty."""
+    return next((problem for sign, problem in _STRAY.items() if re.search(sign, name)), "")
+
+
 def _problem(name: str, names: set[str], arrows: set[str], is_inner: bool) -> str:
     """Why this bare name is likely to be syntax. An inner one has an arrow on both sides."""
-    for sign, problem in _STRAY.items():
-        if re.search(sign, name):
-            return problem
+    if problem := stray_syntax(name):
+        return problem
     if "-->" in arrows and re.search(_MERMAID, name):
         return "if this is Mermaid, make the first line 'flowchart LR'"
     if (noted := re.fullmatch(r"(\S+?)(?: *+\[[als]\]|: .*)", name)) and noted[1] in names:

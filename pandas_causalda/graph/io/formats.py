@@ -44,7 +44,7 @@ def _read_xml(text: str) -> Draft:
 
 _XML_KINDS = {"mxfile": ", from draw.io", "svg": ", a picture", "analysisnotebook": ", MSBNx's XBN"}
 _ARROW = re.compile("->|<-|[→←↔]")
-_FENCED = re.compile(r"(\s*+)```[^\r\n`]*+([\r\n][\s\S]*)```\s*+\Z")
+_FENCE = re.compile(r"(?m)^[ \t]*+```[\w {}-]*+\r?$")
 # Blanks and comments. The quantifiers are possessive, so that no text takes long to turn down.
 _SKIP = r"(?:\s++|%%\{(?:[^%]|%(?!%))*+%%|(?:#|//|%[%\s])[^\r\n]*+|/\*(?:[^*]++|\*(?!/))*+\*/)*+"
 _BRACES = r"(?:strict\s++)?(?:digraph|graph|p?dag|mag|pag)\b"
@@ -81,12 +81,18 @@ _DAGITTY_SIGNS = re.compile(
 )
 
 
+def unfenced(text: str) -> str:
+    """Of Markdown, its block of code, on the same lines. Any other text stays whole."""
+    check_length(len(text))
+    before, *parts = _FENCE.split(text.removeprefix("\ufeff"))
+    if len(parts) > 2:
+        raise GraphError("This Markdown has several blocks of code. Pass the graph's alone.")
+    return "\n" * before.count("\n") + parts[0] if parts else before
+
+
 def read_text(text: str, suffix: str | None = None) -> Draft | None:
     """None for arrow text. ``suffix`` is that of the file, if the text comes from one."""
-    check_length(len(text))
-    text = text.removeprefix("\ufeff")
-    if fenced := _FENCED.match(text):
-        text = fenced[1] + fenced[2]
+    text = unfenced(text)
     for opening, read in _OPENINGS.items():
         if re.match(f"(?i){_SKIP}(?:{opening})", text):
             return read(text)

@@ -153,7 +153,8 @@ def _label(node: re.Match[str], otherwise: Name) -> Name:
 
 
 def _plain(label: str) -> str:
-    """Without line breaks, icons and backticks, and with codes like ``#35;`` as characters."""
+    """Without line breaks, icons and emphasis, and with codes like ``#35;`` as characters."""
+    label = re.sub(r"\*\*|</?(?:b|i|u|em|strong|small|su[bp])>", "", label)
     label = re.sub(r" ?<br ?/?> ?", " ", re.sub(r"\bfa[a-z]?:fa-[\w-]++ *+", "", label.strip("`")))
     return re.sub(
         r"#(?:(\d{1,6}|10\d{5}|110\d{4}|111[0-3]\d{3})|([a-z]++));",
