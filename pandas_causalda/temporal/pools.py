@@ -144,10 +144,10 @@ class Pool:
         self.proposal.adapt(self.family, self.scores, log_posterior, misfits)
 
     def typical(self, states: Ints, amplitudes: Floats) -> Mask:
-        """The draws to predict with: carry-over and curvature count only if most have them."""
-        chosen = np.ones(len(states), dtype=bool)
-        for has in (self.curves.carries[states], self.family[states] != LINEAR):
-            if has.mean() < 0.5:
+        """The draws to predict with: carry-over and curvature count only if enough have them."""
+        chosen, carrying = np.ones(len(states), dtype=bool), self.curves.carries[states]
+        for has, least in ((carrying, self.prior.proof), (self.family[states] != LINEAR, 0.5)):
+            if has.mean() < least:
                 chosen &= ~has
         heights = amplitudes * self._heights[states]
         if (self.family[states[chosen]] == HILL).any():

@@ -59,6 +59,9 @@ class Prior:
         amount = values.min() >= 0 and values.std() > 0.2 * values.mean()
         self.families = _families(parent, parent.values[seen], amount)
         self.is_channel = bool(self.families[HILL] > 0.5)
+        self.proof = 0.5 if amount or self.is_channel else 0.9
+        """The posterior probability at which carry-over counts. Of spend it is expected; a price
+        or a flag would get one by chance in about one table of ten, so it must show it clearly."""
         self.peers = (parent.response, self.is_channel)
         """Parents that agree in this learn their curves and sizes from each other."""
         self.fixed = self.rate is not None and self.families[LINEAR] == 1

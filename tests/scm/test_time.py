@@ -55,6 +55,13 @@ def test_samples_and_expectations_give_the_same_return():
     assert 1.7 < low < 1.98 < high < 2.3
 
 
+@pytest.mark.parametrize("size", [(156, 6, 0), (104, 1, 2), (104, 1, 22)])
+def test_a_price_gets_no_carry_over_by_chance(size):
+    df = cda.datasets.weekly_sales(*size[:2], random_state=size[2])
+    lasting = df.causal.fit().summary().loc["sales", "half_life"].keys()
+    assert {"tv", "social"} <= lasting <= {"tv", "social", "search"}
+
+
 def test_the_summary_shows_time_units_and_half_lives():
     model = panel()[1]
     half_lives = model.summary().loc["sales", "half_life"]
