@@ -59,7 +59,7 @@ def drift_test(scores: Floats, fit: Regression, weights: Floats, timing: Timing)
     runs = row_groups([in_other * 1, series], len(scores))[1]
     within = scores - pd.DataFrame(scores).groupby(runs).transform("mean").to_numpy()
     hint = _HINTS[matters]
-    noise = _Noise(kernels, sizes / sizes.mean(), memory(within[:, 0], runs, periods) < hint / 2)
+    noise = _Noise(kernels, sizes / sizes.mean(), _memory(within[:, 0], runs, periods) < hint / 2)
     values = means(scores)
     known = np.column_stack([np.ones(len(scores)), waves[:, : len(firsts) // 4]])
     design = np.column_stack([imprint @ side, imprint @ (time / time.std()), means(known)])
@@ -81,7 +81,7 @@ def _kernels(time: Floats, side: Mask) -> Floats:
     return np.concatenate([kernels * np.where(side[:, None] == side, 1, s) for s in _SHARED])
 
 
-def memory(residuals: Floats, runs: Ints, periods: Ints) -> float:
+def _memory(residuals: Floats, runs: Ints, periods: Ints) -> float:
     """The p-value of each row resembling the few before it, which blocks are too coarse to show."""
     order = np.lexsort((periods, runs))
     values, runs = normal_scores(residuals)[order], runs[order]

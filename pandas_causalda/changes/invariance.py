@@ -4,14 +4,16 @@ It is a generalised covariance measure (Shah and Peters 2020): the scores and th
 regressed on the parents, so parents that moved mislead it only if both regressions are wrong.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
 from pandas_causalda.base.types import Floats, Mask, Name
-from pandas_causalda.changes.drift import Timing, drift_test, memory
+from pandas_causalda.changes.drift import Timing, drift_test
 from pandas_causalda.changes.overlap import MOST_ROWS, Overlap, find_overlap
+from pandas_causalda.changes.places import Places
 from pandas_causalda.changes.pooling import Pooled
 from pandas_causalda.changes.regression import Regression
 from pandas_causalda.changes.scores import (
@@ -28,14 +30,15 @@ from pandas_causalda.changes.scores import (
 )
 from pandas_causalda.changes.significance import cluster_test, randomisation_test
 from pandas_causalda.data.parents import Parents
+from pandas_causalda.data.row_order import persistence
 from pandas_causalda.data.rows import Rows
 from pandas_causalda.scm import Node
 
 ALPHA = 0.05
 _SHARES = {MEAN: 4, PROBABILITIES: 4, SLOPE: 2, SPREAD: 2, SHAPE: 1, MISSING: 1}
 """How a node's share of `ALPHA` is divided. The commonest changes get most, and are named first."""
-_ORDERED = 1e-4
-"""The p-value at which the order of rows without a time earns a note."""
+_ORDERED, _SLIGHT = 3.0, 0.1
+"""The z and the autocorrelation from which the order of rows without a time is taken for one."""
 _NEARLY = 0.6
 """One change also shows in later aspects, so it is named for the first whose z is this near."""
 
@@ -71,12 +74,9 @@ def compare(node: Node, rows: Rows, pooled: Pooled, waves: Floats) -> Finding:
     if overlap := find_overlap(parents, pooled.in_other, pooled.weights, usable & recorded):
         given = parents.take(overlap.rows)
         scores = node_scores(node, given, rows.values[node.name][overlap.rows])
-        tests, shift = _run(scores, given, overlap, pooled, waves)
+        tests, shift, ordered = _run(scores, given, overlap, pooled, waves)
         sizes = (min((side & usable & recorded).sum(), MOST_ROWS) for side in pooled.sides)
         share = (np.bincount(pooled.in_other[overlap.rows]) / np.fromiter(sizes, float)).max()
-        if pooled.places.periods is None:
-            sides = pooled.in_other[overlap.rows] * 1
-            ordered = memory(scores.plain[0].values, sides, overlap.rows) < _ORDERED
     if not recorded[usable].all() and (
         overlap := find_overlap(parents, pooled.in_other, pooled.weights, usable)
     ):
@@ -93,8 +93,8 @@ def has_known_parents(node: Node, rows: Rows) -> Mask:
 
 def _run(
     scores: Scores, parents: Parents, overlap: Overlap, pooled: Pooled, waves: Floats
-) -> tuple[list[_Test], float]:
-    """The tests, and the difference in the first score."""
+) -> tuple[list[_Test], float, bool]:
+    """The tests, the difference in the first score, and whether it follows the rows' order."""
     rows, propensity = overlap
     in_other, weights, places = (
         pooled.in_other[rows],
@@ -122,7 +122,7 @@ def _run(
         np.abs(raw).max(axis=0), [s is not listed[0] for s in listed]
     )
     if not varies.any():
-        return [], 0.0
+        return [], 0.0, False
     table = table[:, varies] / sizes[varies]
     z, p_values = randomisation_test(table * weights[:, None], in_other, propensity)
     # Each further test allows for another way in which rows count for less. All must reject.
@@ -130,12 +130,22 @@ def _run(
         p_values = np.maximum(p_values, cluster_test(table, contrast, places.clusters))
     elif any(np.ptp(weights[side]) for side in (in_other, ~in_other)):
         p_values = np.maximum(p_values, cluster_test(table, contrast, rows))
+    if ordered := _follows_order(table[:, 0], places):
+        places = replace(places, periods=rows, series=0 * rows, persists=True)
     if places.periods is not None and places.series is not None:
         timing = Timing(in_other, places.periods, places.series, waves[rows], places.persists)
         p_values = np.maximum(p_values, drift_test(table, fit, np.abs(contrast), timing))
     tested = (score for score, kept in zip(listed, varies, strict=True) if kept)
     results = zip(tested, np.abs(z), p_values, strict=True)
-    return [_Test(score.aspect, score.parent, *rest) for score, *rest in results], difference
+    tests = [_Test(score.aspect, score.parent, *rest) for score, *rest in results]
+    return tests, difference, ordered
+
+
+def _follows_order(residuals: Floats, places: Places) -> bool:
+    if places.sorted_by is None:
+        return False
+    least = max(_ORDERED / len(residuals) ** 0.5, _SLIGHT)
+    return bool(persistence(residuals, places.sorted_by.T) > least)
 
 
 def _summarise(tests: list[_Test]) -> Finding:

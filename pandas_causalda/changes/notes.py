@@ -34,18 +34,23 @@ def caveats(
             f"The parents of {listing(unseen)} take other values in the two frames (poor "
             "overlap), so a change there would go unseen, and be credited to the parents."
         )
-    drifting = [name for name, finding in unchanged.items() if finding.z > _DRIFT]
-    if drifting and (places.periods is not None or places.clusters is not None):
+    ordered = [name for name, finding in findings.items() if finding.follows_order]
+    dependent = places.periods is not None or places.clusters is not None
+    if drifting := [
+        name
+        for name, finding in unchanged.items()
+        if finding.z > _DRIFT and (dependent or finding.follows_order)
+    ]:
         why = "trends and drift" if places.clusters is None else "the differences between units"
         notes.append(
             f"The frames differ in {listing(drifting)}, but no more than {why} within each frame "
             "would explain. That is no change of mechanism, though it can move an outcome."
         )
-    ordered = [name for name in changed if findings[name].follows_order]
-    if ordered and specification.time is not None and places.clusters is None:
+    if ordered:
         notes.append(
-            f"Neighbouring rows resemble each other in {listing(ordered)}. If they are in order of "
-            "time, a drift may pass for a change: number them in a column, and attach with time=."
+            f"Neighbouring rows resemble each other in {listing(ordered)}, so a change there must "
+            "stand out from the drift along the rows. To allow for seasons and carry-over too, "
+            "number the rows in a column, and attach with time=."
         )
     confounded = districts(specification.graph.observed())
     if hidden := [name for name in changed if name in confounded]:

@@ -16,6 +16,7 @@ from pandas_causalda.data.panels.panel import field, lacking
 from pandas_causalda.data.panels.placement import Placement, place
 from pandas_causalda.data.panels.search import Search
 from pandas_causalda.data.panels.timeline import Timeline
+from pandas_causalda.data.row_order import sort_keys
 
 _SHARED_CLUSTERS = 20
 """Units in both frames cluster the errors from here on. Fewer leave too few degrees of freedom."""
@@ -39,6 +40,8 @@ class Places:
     unit_names: tuple[Name, ...] = ()
     clusters: Ints | None = None
     """The groups of rows that count as one piece of evidence."""
+    sorted_by: Ints | None = None
+    """(row, key), for rows without a time whose order may still be one: see `sort_keys`."""
 
     @classmethod
     def of(cls, first: Dataset, second: Dataset, indexing: Indexing) -> "Places":
@@ -46,15 +49,17 @@ class Places:
         if (placement := _placement(first, indexing)) is None:
             names = [name for name in first.clusters if name not in first.columns][:1]
             usable = names and not lacking(second.frame, names)
-            return cls(clusters=_codes(first, second, names) if usable else None)
+            if usable:
+                return cls(clusters=_codes(first, second, names))
+            return cls(sorted_by=None if indexing.time is None else _sorted_by(first, second))
         panel, (_, periods) = placement
         if absent := lacking(second.frame, panel.names):
             if first.panel:
                 warn(
-                    f"The other frame lacks {listing(absent)}, so all rows count as independent, "
-                    "and a slow drift may pass for a change. Keep that column in both frames."
+                    f"The other frame lacks {listing(absent)}, so only the order of the rows can "
+                    "tell a slow drift from a change. Keep that column in both frames."
                 )
-            return cls()
+            return cls(sorted_by=_sorted_by(first, second))
         units = _codes(first, second, panel.unit_names)
         places = cls(unit_names=tuple(panel.unit_names))._with_units(units, len(first))
         if not (timeline := panel.timeline):
@@ -92,6 +97,15 @@ def _placement(data: Dataset, indexing: Indexing) -> Placement | None:
         return Placement(data.panel, data.cells)
     fields = Fields(data.frame, data.columns, data.values, replace(indexing, needs_time=True))
     return place(Search(fields), data.weights)
+
+
+def _sorted_by(first: Dataset, second: Dataset) -> Ints:
+    """Each frame is its own first key, and a key of one frame is constant in the other."""
+    before, after = (np.full(len(data), -1) for data in (first, second))
+    keys = [np.append(before, 0 * after)]
+    keys += [np.append(key, after) for key in sort_keys(first.frame)]
+    keys += [np.append(before, key) for key in sort_keys(second.frame)]
+    return np.column_stack(keys) + 1
 
 
 def _codes(first: Dataset, second: Dataset, names: list[Name]) -> Ints:

@@ -64,7 +64,7 @@ def _find(
     graphs = [pillow_graph(graph), graph] if graph.bidirected else [graph]
     with progress("Comparing", len(graphs) * len(graph.nodes), "node") as advance:
         for each in graphs:
-            model = unrolled.fit({name: each.parents(name) for name in graph.nodes})
+            model = unrolled.fit({name: each.parents(name) for name in graph.nodes}, {})
             rows = read_rows(model.plan(), pooled.frame, set(model.nodes), Noise("changes"))
             for name in graph.nodes:
                 if name == pooled.places.time_name:

@@ -20,8 +20,12 @@ from pandas_causalda.changes.pooling import Pooled
 from pandas_causalda.changes.unrolling import Unrolled
 from pandas_causalda.data.resampling import evenly
 from pandas_causalda.data.rows import Rows
-from pandas_causalda.mechanisms import Facts
-from pandas_causalda.scm import FittedModel, read_rows
+from pandas_causalda.mechanisms import Facts, as_mechanism
+from pandas_causalda.mechanisms.adapters.estimator import Estimator
+from pandas_causalda.mechanisms.default import Default
+from pandas_causalda.mechanisms.nonparametric.bandwidths import KernelDonors
+from pandas_causalda.mechanisms.trial import SelfScoring
+from pandas_causalda.scm import FittedModel, Specification, read_rows
 
 _FEWEST_DRAWS = 4000
 _FEWEST_TO_REFIT = 30
@@ -58,6 +62,17 @@ def shapley_values(
     return {name: (apart[name] + joint[name]) / 2 for name in apart}
 
 
+def chosen_mechanisms(specification: Specification, pooled: Pooled) -> dict[Name, SelfScoring]:
+    """The user's choices that can learn either frame, with further inputs and recoded labels."""
+    graph, found = specification.graph.observed(), dict[Name, SelfScoring]()
+    for name, choice in specification.mechanisms.items():
+        mechanism, labels = as_mechanism(choice), pooled.levels.keys() & graph.parents(name)
+        may_name_levels = labels and hasattr(choice, "steps")  # a pipeline's encoder
+        if isinstance(mechanism, Default | KernelDonors | Estimator) and not may_name_levels:
+            found[name] = mechanism
+    return found
+
+
 def _values(
     unrolled: Unrolled,
     parents: Mapping[Name, tuple[Name, ...]],
@@ -66,7 +81,8 @@ def _values(
     outcome: Name,
     noise: Noise,
 ) -> dict[Name, float]:
-    model, pooled = unrolled.fit(parents), unrolled.pooled
+    pooled = unrolled.pooled
+    model = unrolled.fit(parents, chosen_mechanisms(unrolled.specification, pooled))
     rows = read_rows(model.plan(), pooled.frame, set(model.nodes), noise.branch("both"))
     size = min(max(_FEWEST_DRAWS, *(int(side.sum()) for side in pooled.sides)), MOST_ROWS)
     first, second = (

@@ -94,7 +94,9 @@ class Unrolled:
         pooled = replace(self.pooled, frame=frame)
         return replace(self, pooled=pooled, inputs=inputs, inputs_of=inputs_of)
 
-    def fit(self, parents: Mapping[Name, tuple[Name, ...]]) -> FittedModel:
+    def fit(
+        self, parents: Mapping[Name, tuple[Name, ...]], chosen: Mapping[Name, SelfScoring]
+    ) -> FittedModel:
         """One mechanism for each of these nodes, from the rows of both frames."""
         pooled, stated = self.pooled, self.specification
         edges = [
@@ -106,10 +108,16 @@ class Unrolled:
         weights, frame = free_name("weight", pooled.frame.columns), pooled.frame.copy()
         frame[weights] = pooled.weights
         graph = Graph(edges, nodes=list(parents))
+        # Among further inputs, neighbouring periods would pass for codes.
+        mechanisms = {**chosen} | {
+            name: chosen.get(name, AUTO).smooth_in(range(len(graph.parents(name))))
+            for name in parents
+            if self.inputs_of[name]
+        }
         specification = Specification.of(
             graph,
             {name: "continuous" for name in graph.nodes if self._is_continuous(name)},
-            {name: choice for name in parents if (choice := self._mechanism(name, graph))},
+            {name: choice for name, choice in mechanisms.items() if name in parents},
             monotone={edge: way for edge, way in stated.monotone.items() if edge in edges},
             weights=weights,
             time=None,
@@ -123,11 +131,6 @@ class Unrolled:
             return True
         column = described(name, self.pooled.frame[name], None)[1]
         return not column.n_levels and len(column.placeholders) > 0
-
-    def _mechanism(self, name: Name, graph: Graph) -> SelfScoring | None:
-        """Smooth where there are further inputs, in which neighbouring periods pass for codes."""
-        smooth = range(len(graph.parents(name)))
-        return AUTO.smooth_in(smooth) if self.inputs_of[name] else None
 
 
 def _inputs(

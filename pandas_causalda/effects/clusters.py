@@ -16,7 +16,7 @@ from pandas_causalda.data.parents import Parents
 FEWEST_CLUSTERS = 5
 """Fewer say too little of how clusters vary. They stay a confounder, for which positivity fails."""
 _SHORTEST_RUN, _FEWEST_RUNS = 5, 10
-_LEAST_DESIGN_EFFECT = 1.1
+LEAST_DESIGN_EFFECT = 1.1
 """Below it, clustering would widen an interval by less than 5%."""
 _ALPHA = 0.005
 
@@ -58,7 +58,7 @@ def _design_effect(codes: Ints, treatment: Floats, residuals: Floats) -> float:
     sizes = np.bincount(codes)
     shared = resemblance(codes, treatment, _ALPHA) * resemblance(codes, residuals, 10 * _ALPHA)
     factor = float(1 + (sizes @ sizes / len(codes) - 1) * shared)
-    return factor if factor > _LEAST_DESIGN_EFFECT else 1.0
+    return factor if factor > LEAST_DESIGN_EFFECT else 1.0
 
 
 def _is_quantity(codes: Ints, treatment: Floats) -> bool:

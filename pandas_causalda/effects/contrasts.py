@@ -23,11 +23,12 @@ from pandas_causalda.effects.intervals import (
     noise_in,
     signed,
 )
-from pandas_causalda.effects.notes import Notes, notes_on, notes_on_dependence
+from pandas_causalda.effects.notes import Notes, note_on_runs, notes_on, notes_on_dependence
 from pandas_causalda.effects.over_time import cuts_across_series, deviations
 from pandas_causalda.effects.preparation import study_of
 from pandas_causalda.effects.query import EffectQuery
 from pandas_causalda.effects.sequential import sequentially_debiased
+from pandas_causalda.effects.serial import in_runs
 from pandas_causalda.effects.study import Study
 from pandas_causalda.effects.treatments import MOST_CELLS, Adjustment, read_treatments
 from pandas_causalda.scm import FittedModel
@@ -68,17 +69,35 @@ def contrast(
         return Contrast(groups, *zeros, {}, {}, None)
     with one_thread():
         study = study_of(query, model, noise, method)
-        if method == "iv":
-            return Contrast(study.groups, *instrumented(study), {}, study)
-        debiased, unsupported = model is None or method == "dml", dict[Name, float]()
-        if study.series:
-            individual, figures = _figures_over_time(study, debiased=debiased)
-            errors = (figures[2] - figures[1]) / (2 * NORMAL_QUANTILE)
-        else:
-            individual, figures, errors, unsupported = _figures(study, method, debiased=debiased)
+        debiased = model is None or method != "model"
+        found = _estimated(study, method, debiased=debiased)
+        if runs := in_runs(study):
+            found = _widened(found, _estimated(runs, method, debiased=debiased))
+    notes = note_on_runs(runs) if runs else notes_on_dependence(study)
+    return replace(found, notes=found.notes | notes)
+
+
+def _estimated(study: Study, method: str, *, debiased: bool) -> Contrast:
+    if method == "iv":
+        return Contrast(study.groups, *instrumented(study), {}, study)
+    if study.series:
+        individual, figures = _figures_over_time(study, debiased=debiased)
+        errors, unsupported = (figures[2] - figures[1]) / (2 * NORMAL_QUANTILE), dict[Name, float]()
+    else:
+        individual, figures, errors, unsupported = _figures(study, method, debiased=debiased)
     notes = notes_on(study, bounded=np.isfinite(figures[1, -1]), debiased=debiased)
-    notes |= notes_on_dependence(study)
     return Contrast(study.groups, individual, figures, errors, notes, unsupported, study)
+
+
+def _widened(independent: Contrast, clustered: Contrast) -> Contrast:
+    """The estimates stay those of independent rows, so that no order of the rows moves them."""
+    (values, low, high), (_, lower, higher) = independent.figures, clustered.figures
+    return replace(
+        clustered,
+        individual=independent.individual,
+        figures=np.array([values, np.fmin(low, lower), np.fmax(high, higher)]),
+        errors=np.fmax(independent.errors, clustered.errors),
+    )
 
 
 def _figures_over_time(study: Study, *, debiased: bool) -> tuple[Floats, Floats]:

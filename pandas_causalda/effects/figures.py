@@ -42,7 +42,7 @@ def rounded(
     step = max(width, 1e-4 * size) if np.isfinite(width) else size / 10
     decimals = max(1 - int(np.floor(np.log10(step))), 0) if step else 0
     form = "+" * signed + (f"z,.{decimals}f" if decimals < 8 and size < 1e12 else ".3g")
-    return [f"{figure:{form}} {unit}".strip() for figure in figures]
+    return ["unknown" if np.isnan(x) else f"{x:{form}} {unit}".strip() for x in figures]
 
 
 def time_unit(spans: "pd.Series[Any]") -> tuple[str, pd.Timedelta]:

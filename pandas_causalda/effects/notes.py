@@ -1,8 +1,5 @@
 """What limits an estimate, in words."""
 
-import numpy as np
-import pandas as pd
-
 from pandas_causalda.base.messages import (
     CausalWarning,
     ExtrapolationWarning,
@@ -10,9 +7,7 @@ from pandas_causalda.base.messages import (
     poor_overlap,
     warn,
 )
-from pandas_causalda.base.types import Floats, Name
-from pandas_causalda.data.encoding import standardised
-from pandas_causalda.data.row_order import autocorrelation, is_sorted_by, is_strong
+from pandas_causalda.base.types import Name
 from pandas_causalda.effects.over_time import cuts_across_series
 from pandas_causalda.effects.study import Study
 
@@ -106,31 +101,14 @@ def notes_on_dependence(study: Study) -> Notes:
     elif study.blocks is not None:
         count = study.blocks.max() + 1
         notes.append(f"The interval is clustered by {count:,} units or runs of periods.")
-    elif _follows_row_order(study):
-        notes.append(
-            f"There is strong autocorrelation in {listing(study.query.assigned)} and in the noise "
-            f"of {study.query.outcome!r}, from one row to the next. The interval takes the rows as "
-            "independent, so it is too narrow if they are a time series. Then name their date or "
-            "their number with attach(..., time=)."
-        )
     return dict.fromkeys(notes)
 
 
-def _follows_row_order(study: Study) -> bool:
-    """Only this reads the frame's order. An interval suffers if cause and noise both persist."""
-    data = study.query.data
-    order = pd.unique(data.positions[data.observed])
-
-    def persists(values: Floats) -> bool:
-        series = values[order][~np.isnan(values[order])]
-        if len(series) < 2:
-            return False
-        correlation = autocorrelation(standardised(series), 1).item()
-        return correlation > 0 and is_strong(correlation, len(series))
-
-    return (
-        study.query.specification.time is not None
-        and any(map(persists, study.treatments))
-        and persists(np.where(study.known, study.values - study.fitted, np.nan))
-        and not any(is_sorted_by(column) for _, column in data.frame.iloc[order].items())
+def note_on_runs(study: Study) -> Notes:
+    message = (
+        f"There is autocorrelation in {listing(study.query.assigned)} and in the noise of "
+        f"{study.query.outcome!r}, so the interval is clustered by runs of consecutive rows. If "
+        "they are a time series, name their date or their number with attach(..., time=), to "
+        "learn its trend, seasons and carry-over too."
     )
+    return {message: None}

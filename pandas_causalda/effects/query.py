@@ -189,10 +189,10 @@ class EffectQuery:
         if names := [column.name for column in panel.unit_columns]:
             causes[str(names) if names[1:] else names[0]] = pd.Categorical(units)
         treatments = [self.data.values(name) for name in self.assigned]
-        query = self._with_causes(causes)
+        query, time = self._with_causes(causes), None if panel.timeline else self.specification.time
         return replace(
             query,
-            specification=replace(query.specification, time=None, unit=None, carryover={}),
+            specification=replace(query.specification, time=time, unit=None, carryover={}),
             data=replace(query.data, indexing=None, panel=None, cells=None),
             blocks=panel_blocks(units, periods, treatments),
         )

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.dummy import DummyRegressor
 
 import pandas_causalda as cda
 from benchmarks.changes.tables import SHIFTS, shift
@@ -162,3 +163,20 @@ def test_holm_lies_between_no_correction_and_bonferroni(p_values):
 @pytest.mark.parametrize("name", SHIFTS)
 def test_the_true_causes_of_public_shifts(name, data):
     assert sorted(shift(name, data).query("changed").index) == SHIFTS[name][2]
+
+
+@pytest.mark.parametrize("key", ["x", "y", "z"])
+def test_sorting_the_frames_costs_no_power(key):
+    first, other = chain(0), chain(1, y=lambda x, e: np.sin(x) + x + e + 0.5)
+    assert found(first.sort_values(key), other.sort_values(key)) == {"y": "mean"}
+
+
+def test_contributions_follow_the_mechanisms_that_the_user_chose():
+    first, other = (chain(seed, x=lambda e, m=seed: e + m, y=np.add) for seed in (0, 1))
+    model = cda.CausalModel("x -> y -> z", mechanisms={"z": DummyRegressor()}).fit(first)
+
+    def of_x(verbs):
+        return verbs.changes(other, "z", random_state=0).table.contribution["x"]
+
+    assert of_x(first.causal) == pytest.approx(2, rel=0.2)
+    assert abs(of_x(first.causal.using(model))) < 0.1

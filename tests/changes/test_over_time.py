@@ -67,9 +67,15 @@ def test_a_trend_is_not_credited_to_the_budget_that_doubled():
     assert table.contribution["search"] == pytest.approx(truth, rel=0.5)
 
 
-def test_rows_that_may_be_in_order_of_time_get_a_caveat():
-    first, other, _ = series(0.9, step=3)(100, 0)
-    result = first.drop(columns="week").causal.changes(other.drop(columns="week"))
+def test_a_drift_along_rows_without_a_time_is_no_change():
+    def compared(seed, **step):
+        frames = series(0.9, **step)(100, seed)[:2]
+        first, other = (frame.drop(columns="week") for frame in frames)
+        return first.causal.changes(other)
+
+    assert sum(compared(seed).table.changed.any() for seed in range(8)) <= 1
+    result = compared(0, step=8)
+    assert result.table.changed.sum() == 1
     assert any("attach with time=" in note for note in result.notes)
 
 

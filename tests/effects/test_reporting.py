@@ -144,15 +144,3 @@ def test_a_ratio_among_some_stores_divides_by_their_own_mean(rng):
     result = ask(df.causal.attach("store, t -> y"), scale="ratio", by=store < 30)
     assert result.groups.estimate.tolist() == pytest.approx([1.4, 1.1], abs=0.04)
     assert result.to_frame().std_error.max() < 0.03
-
-
-def test_a_series_without_a_time_gets_a_note_and_a_sorted_table_none(rng):
-    def noted(df):
-        return "autocorrelation" in repr(ask(df.causal.attach("t -> y")))
-
-    shocks = pd.DataFrame(rng.normal(size=(400, 2)), columns=["t", "y"])
-    series = 5 * shocks.ewm(alpha=0.1).mean()
-    assert noted(series)
-    assert not noted(series.sample(frac=1, random_state=0))
-    independent = shocks.eval("y = t + y").eval("total = t + y")
-    assert not any(noted(independent.sort_values(name)) for name in independent)

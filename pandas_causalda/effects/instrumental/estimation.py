@@ -1,6 +1,7 @@
 """From a query and the graph's instruments to a contrast."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from pandas_causalda.data.resampling import relative_weights
 from pandas_causalda.effects.confounders import Observations
 from pandas_causalda.effects.instrumental.slope import WEAK, Regressors, Slope, estimate_slope
 from pandas_causalda.effects.learners import at_average_levels, fit_mean
-from pandas_causalda.effects.notes import Notes, notes_on, notes_on_dependence
+from pandas_causalda.effects.notes import Notes, notes_on
 from pandas_causalda.effects.query import EffectQuery
 from pandas_causalda.effects.study import Study
 from pandas_causalda.gam import WIDE_LEVELS
@@ -75,9 +76,10 @@ def instrumented(study: Study) -> tuple[Floats, Floats, Floats, Notes]:
     table, sizes = np.array(slopes * (2 if len(members) == 1 else 1)).T, groups.means(moves)
     figures = np.where(sizes == 0, 0.0, table[:4]) * sizes
     figures[1:3] = np.sort(figures[1:3], axis=0)
-    notes = _notes(study, slopes[-1]) | notes_on(study, bounded=True, debiased=True)
+    notes = _notes(study, slopes[-1], groups.labels[np.isnan(figures[0, :-1])].tolist())
+    notes |= notes_on(study, bounded=True, debiased=True)
     individual = table[0][groups.codes] * moves[groups.rows]
-    return individual, figures[:3], np.abs(figures[3]), notes | notes_on_dependence(study)
+    return individual, figures[:3], np.abs(figures[3]), notes
 
 
 class _Terms:
@@ -147,7 +149,8 @@ def _flags(codes: Ints) -> Floats:
     return indicators(codes, int(codes.max()) + 1)[:, 1:]
 
 
-def _notes(study: Study, slope: Slope) -> Notes:
+def _notes(study: Study, slope: Slope, unknown: list[Any]) -> Notes:
+    """``unknown`` labels the groups without an estimate."""
     query, (name,) = study.query, study.query.treatments
     names = listing(query.instruments, MOST_INSTRUMENTS)
     strength = f"F = {slope.strength:.1f}" if slope.strength < 1000 else "F > 1,000"
@@ -166,13 +169,16 @@ def _notes(study: Study, slope: Slope) -> Notes:
             "or the effect is curved or differs between rows. Try one instrument at a time."
         )
         notes[message] = CausalWarning
-    if np.isnan(slope.estimate):
+    if unknown or np.isnan(slope.estimate):
+        which = "" if np.isnan(slope.estimate) else f" for {listing(unknown)}"
         message = (
-            f"There is no estimate: given the covariates, {name!r} or its instruments ({names}) "
-            "do not vary, or there are too few independent rows for so many instruments."
+            f"There is no estimate{which}: given the covariates, {name!r} or its instruments "
+            f"({names}) do not vary, or there are too few independent rows for so many instruments."
         )
         notes[message] = CausalWarning
-    elif not np.isfinite(slope.low):
+    if np.isnan(slope.estimate):
+        return notes
+    if not np.isfinite(slope.low):
         moves = "move" if query.instruments[1:] else "moves"
         message = f"These rows do not show that {names} {moves} {name!r} (first-stage {strength})"
         notes[f"{message}, so any effect is possible."] = CausalWarning
