@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from pandas_causalda.display.notebook import Picture
 
 _RISE = Scale(1.01, clip=False)
+_LEAST_NET = 0.5
+"""Of the amounts' sizes. Where more cancels, a return is mostly noise, and of either sign."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -191,6 +193,6 @@ def _marginal(query: EffectQuery, name: Name, model: FittedModel | None, noise: 
 
 
 def _ratio(total: float, groups: Groups, amounts: Floats) -> float:
-    """NaN where the amounts cancel, as those of a centred column do."""
+    """NaN where the amounts cancel, as those around a usual price do."""
     net, gross = groups.sums(amounts)[-1], groups.sums(np.abs(amounts))[-1]
-    return float(total / net) if abs(net) > 1e-6 * gross else np.nan
+    return float(total / net) if abs(net) > _LEAST_NET * gross else np.nan

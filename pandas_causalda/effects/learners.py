@@ -22,7 +22,7 @@ from pandas_causalda.gam import (
     sigmoid,
 )
 from pandas_causalda.gam.likelihoods import Expansion, Likelihood
-from pandas_causalda.gam.screening import affordable_rows, screened
+from pandas_causalda.gam.screening import affordable_rows
 
 Link = Literal["identity", "log", "tweedie", "logit"]
 """For "tweedie" the link is the log too, but the noise grows with the mean."""
@@ -62,7 +62,6 @@ def fit_mean(
         likelihood = Gaussian((values[rows] - amount) / factor, design.weights)
     # Debiasing takes care of confounders' curves, and bends must not be lent to a treatment's.
     design.terms = [t for t in design.terms if not (t.is_exposure and t.role == "curve")]
-    design.terms = screened(design, values[rows])
     smoother = Smoother(design, likelihood)
     predictor = smoother.predictor(smoother.intercepts[0]).rescaled(factor, amount)
     scores = predictor(inputs.values, inputs.n_rows)

@@ -423,3 +423,23 @@ def test_six_periods_give_the_long_run_effect_on_flags_and_counts(kind, unit):
     always, never = (patients(50_000, kind, x).query("period > 2").y.mean() for x in (1, 0))
     on, off = (df.causal.do(x=x, random_state=0).y[df.period > 2].mean() for x in (1, 0))
     assert on - off == pytest.approx(always - never, rel=0.17)
+
+
+def test_a_short_panel_of_unordered_labels_keeps_its_long_run_effect(rng):
+    luck, offer = rng.gumbel(size=(16, 600, 3)), rng.integers(2, size=(16, 600))
+
+    def brands(offer):
+        found = np.zeros((16, 600), dtype=int)
+        for t in range(1, 16):
+            found[t] = (
+                1.5 * np.eye(3)[found[t - 1]] + np.outer(offer[t], [1, 0, 0]) + luck[t]
+            ).argmax(1)
+        return found[10:]
+
+    week, buyer = np.divmod(np.arange(3600), 600)
+    df = pd.DataFrame({"week": week, "buyer": buyer, "offer": offer[10:].ravel()})
+    df["brand"] = np.array(list("abc"))[brands(offer).ravel()]
+    df = df.causal.attach("offer -> brand; brand[t-1] -> brand", time="week", unit="buyer")
+    always, never = (df.causal.do(offer=v, random_state=0).brand[week > 2] == "a" for v in (1, 0))
+    on, off = (brands(np.where(np.arange(16)[:, None] < 10, offer, v))[3:] == 0 for v in (1, 0))
+    assert always.mean() - never.mean() == pytest.approx(on.mean() - off.mean(), rel=0.25)

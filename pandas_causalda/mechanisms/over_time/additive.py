@@ -115,9 +115,11 @@ def term_values(parents: Parents, layout: Layout, source: tuple[int, int]) -> Fl
     """(series, step): a parent's values, or the indicator of one of its levels."""
     position, level = source
     values = layout.grid(parents.values[position])
-    return np.asarray(
-        values if level == NUMBER else np.where(np.isnan(values), np.nan, values == level)
-    )
+    return np.asarray(values if level == NUMBER else indicator(values, level))
+
+
+def indicator(values: Floats, level: int) -> Floats:
+    return np.where(np.isnan(values), np.nan, values == level)
 
 
 @dataclass(frozen=True, eq=False)

@@ -56,8 +56,8 @@ class Family:
     graph: Graph
     """Without latent nodes."""
     grid: Grid
-    levels: Floats | None = None
-    """Each unit's level, to be read in place of the unit: see `drawn_levels`."""
+    levels: tuple[Floats, ...] = ()
+    """The units' levels, to be read in place of the unit: see `drawn_levels`."""
 
     @property
     def layout(self) -> Layout:

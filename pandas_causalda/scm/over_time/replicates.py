@@ -10,9 +10,8 @@ from pandas_causalda.data.rows import Rows
 from pandas_causalda.mechanisms import as_mechanism
 from pandas_causalda.mechanisms.constraints import find_constraints
 from pandas_causalda.mechanisms.over_time.additive import Location, term_values
-from pandas_causalda.mechanisms.over_time.readings import Adstock, ByParent
-from pandas_causalda.mechanisms.selected import Selecting
 from pandas_causalda.scm.node import Node
+from pandas_causalda.scm.over_time.inputs import arranged
 from pandas_causalda.scm.specification import Specification
 
 
@@ -55,19 +54,9 @@ def refitted(specification: Specification, node: Node, facts: Rows, among: Mask)
     usable = among & facts.recorded(name)
     if usable.sum() < 2:
         return node
-    sources = [*node.parent_names, *(lag.source for lag in (dynamics.lags if dynamics else ()))]
-    positions = list(range(len(sources)))
-    for position, reading in enumerate(dynamics.readings if dynamics else (), len(sources)):
-        if isinstance(reading, Adstock | ByParent):
-            positions[reading.parent] = position
-        else:
-            positions.append(position)
+    lags, readings = (dynamics.lags, dynamics.readings) if dynamics else ((), ())
     mechanism = as_mechanism(specification.mechanisms.get(name, "auto"))
-    if signs := specification.signs(name, sources):
-        mechanism = mechanism.directed(signs) or mechanism
-    mechanism = mechanism.smooth_in([i for i, read in enumerate(positions) if read >= len(sources)])
-    if len(positions) < len(inputs.columns) or specification.saturating(name):
-        mechanism = Selecting(mechanism, specification.saturating(name), tuple(positions))
+    mechanism = arranged(mechanism, specification, node, lags, readings)
     problem = inputs.take(usable), facts.values[name][usable], node.column
     found = node.constraints and mechanism.obeys_constraints and find_constraints(*problem)
     fitted = (found.trial(mechanism, *problem) if found else mechanism.trial(*problem)).fitted

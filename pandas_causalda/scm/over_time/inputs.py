@@ -1,0 +1,98 @@
+"""What a mechanism of independent rows reads over time: carry-over, the calendar and the unit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pandas_causalda.base.types import Floats
+from pandas_causalda.data.columns import TimeColumn, code_column
+from pandas_causalda.data.parents import Parents
+from pandas_causalda.mechanisms.over_time.readings import (
+    Adstock,
+    ByParent,
+    ByPeriod,
+    ByUnit,
+    Clock,
+    Lag,
+    Reading,
+    number_column,
+)
+from pandas_causalda.mechanisms.selected import Selecting
+from pandas_causalda.mechanisms.trial import SelfScoring
+from pandas_causalda.scm.node import Node
+from pandas_causalda.scm.over_time.family import Family
+from pandas_causalda.scm.specification import Specification
+
+_FEW_UNITS = 12
+"""With more units, a root reads its unit's mean, which is much quicker than a term for each."""
+
+
+def parent_readings(family: Family, kernels: dict[int, Floats]) -> list[Reading]:
+    """Those that stand in for a parent: its carried-over values, or for the unit its level."""
+    inputs, found = family.inputs, list[Reading]()
+    for position, kernel in kernels.items():
+        usual, column = family.unit_means(inputs.values[position]), inputs.columns[position]
+        carried = Adstock(column, position, kernel, usual)
+        values = carried.read(inputs, family.layout)
+        found.append(replace(carried, column=number_column(column.name, values)))
+    if (unit := family.unit_parent) is not None:
+        keys, order = np.unique(family.unit_means(inputs.values[unit]), return_index=True)
+        found += [ByParent(number_column("unit", v), unit, keys, v[order]) for v in family.levels]
+    return found
+
+
+def context_readings(family: Family, same_in_all_units: bool) -> list[Reading]:
+    """The time and the unit, unless they are parents already."""
+    panel, found = family.grid.panel, list[Reading]()
+    if panel.timeline and family.time_parent is None and panel.n_periods > 1:
+        if isinstance(column := panel.timeline.column, TimeColumn):
+            found.append(Clock(replace(column, name="time")))
+        else:
+            periods = np.arange(float(panel.n_periods))
+            found.append(Clock(number_column("time", periods, "count"), counts_periods=True))
+    if panel.timeline and (part := panel.timeline.part) and family.position(part.name) is None:
+        parts = panel.timeline.parts_at(np.arange(panel.n_periods))
+        found.append(ByPeriod(replace(part, name="part of the time"), parts))
+    if panel.n_units > 1 and family.unit_parent is None and not same_in_all_units:
+        if family.levels:
+            found += [ByUnit(number_column("unit", levels), levels) for levels in family.levels]
+        elif family.sources or panel.n_units <= _FEW_UNITS or family.node.column.n_levels > 2:
+            codes = np.arange(float(panel.n_units))
+            found.append(ByUnit(replace(code_column(panel.n_units), name="unit"), codes))
+        else:
+            means = family.unit_means(family.values)
+            found.append(ByUnit(number_column("unit", means), means))
+    return found
+
+
+def with_readings(family: Family, readings: Sequence[Reading]) -> Parents:
+    inputs = family.inputs
+    return inputs.joined(*((r.column, r.read(inputs, family.layout)) for r in readings))
+
+
+def arranged(
+    mechanism: SelfScoring,
+    specification: Specification,
+    node: Node,
+    lags: Sequence[Lag],
+    readings: Sequence[Reading],
+) -> SelfScoring:
+    """The mechanism for a node's parents, lags and readings, of which some replace a parent."""
+    sources = [*node.parent_names, *(lag.source for lag in lags)]
+    positions, count = list(range(len(sources))), len(sources)
+    for position, reading in enumerate(readings, count):
+        if isinstance(reading, Adstock | ByParent) and positions[reading.parent] < count:
+            positions[reading.parent] = position
+        else:
+            positions.append(position)
+    if signs := specification.signs(node.name, sources):
+        mechanism = mechanism.directed(signs) or mechanism
+    # Noise that persists would pass for steps in time, and those would absorb the parents' effects.
+    mechanism = mechanism.smooth_in([i for i, read in enumerate(positions) if read >= count])
+    levelling = specification.saturating(node.name)
+    names = zip((*node.parent_names, *(lag.column.name for lag in lags)), sources, strict=True)
+    saturating = [name for name, source in names if source in levelling]
+    if saturating or len(positions) < count + len(readings):
+        return Selecting(mechanism, saturating, tuple(positions))
+    return mechanism
