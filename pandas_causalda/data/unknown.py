@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pandas_causalda.base.cache import cached, combine
 from pandas_causalda.base.types import Floats, Mask, Name
@@ -28,8 +30,11 @@ def with_unknown_codes(
     """The data, with the codes that mean "not known" as placeholders. A stated kind keeps them."""
     recoded: dict[Name, Column] = {}
     for name, column in data.columns.items():
-        if name not in kinds and type(column) is NumberColumn and may_have_codes(column.support):
-            recoded |= cached(("unknown", data.keys[name]), partial(_recoded, data, column))
+        if name not in kinds and _may_have_codes(column):
+            read = partial(without_unknown_codes, column, data.frame[name])
+            other = cached(("unknown", data.keys[name]), read)
+            if len(other.placeholders) > len(column.placeholders):
+                recoded[name] = other
     if not recoded:
         return data
     masked = _with(data, recoded)
@@ -42,10 +47,17 @@ def with_unknown_codes(
     return _with(data, recoded)
 
 
-def _recoded(data: Dataset, column: Column) -> dict[Name, Column]:
-    name, values = column.name, data.values(column.name)
-    codes = codes_for_unknown(column.support, name, values[~np.isnan(values)])
-    return {name: number_column(name, data.frame[name], None, codes)} if len(codes) else {}
+def without_unknown_codes(column: Column, series: "pd.Series[Any]") -> Column:
+    """The column as if it had no children, so that all such codes are placeholders."""
+    if not _may_have_codes(column):
+        return column
+    values = column.read(series)
+    codes = codes_for_unknown(column.support, column.name, values[~np.isnan(values)])
+    return number_column(column.name, series, None, codes) if len(codes) else column
+
+
+def _may_have_codes(column: Column) -> bool:
+    return isinstance(column, NumberColumn) and may_have_codes(column.support)
 
 
 def _with(data: Dataset, columns: Mapping[Name, Column]) -> Dataset:

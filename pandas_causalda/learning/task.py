@@ -13,6 +13,7 @@ from pandas_causalda.base.types import Floats, Ints, Mask, Name
 from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.data.resampling import folds, subsample
 from pandas_causalda.data.source import described
+from pandas_causalda.data.unknown import without_unknown_codes
 from pandas_causalda.graph import Graph
 from pandas_causalda.scm import Specification, graph_columns
 
@@ -172,7 +173,8 @@ class Task:
     def _without_placeholders(self) -> "Task":
         """A fold may hold too few of them to be told from values, so they go at the start."""
         y = self.frame[self.target]
-        column = described(self.target, y, self.specification.kinds.get(self.target))[1]
+        column = described(self.target, y, kind := self.specification.kinds.get(self.target))[1]
+        column = column if kind else without_unknown_codes(column, y)
         if not len(column.placeholders):
             return self
         frame = self.frame.copy(deep=False)

@@ -1,6 +1,7 @@
 """New rows from several scenarios, and rows in which given columns are missing."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from numbers import Real
 from typing import Any
@@ -13,7 +14,7 @@ from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.types import Mask, Name
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.rows import BLOCK_ROWS
-from pandas_causalda.scm import FittedModel, Scenario, by_node, check_size, sample_frame
+from pandas_causalda.scm import FittedModel, Node, Scenario, by_node, check_size, sample_frame
 
 _GIVEN_ROWS = 8 * BLOCK_ROWS
 """Rows under a condition depend on each other, so a job can be split only between such batches."""
@@ -52,11 +53,13 @@ class Mixture:
     ) -> None:
         given = by_node(model.graph, given, "given")
         self._given_missing = {
-            name: value
+            name: ways
             for name, value in given.items()
-            if _means_missing(model.nodes[name].column, value)
+            if (ways := _ways_to_be_missing(model.nodes[name].column, value))
         }
-        self._columns = {name: model.nodes[name].column for name in self._given_missing}
+        if self._given_missing:
+            model = model.with_nodes(_keeping_missing(model.nodes[n]) for n in self._given_missing)
+        self._nodes = model.nodes
         values = {name: value for name, value in given.items() if name not in self._given_missing}
         self.scenarios = [model.plan(scenario, values) for scenario in scenarios(do)]
         for scenario in self.scenarios:
@@ -141,17 +144,35 @@ class Mixture:
         )
 
     def _is_as_given(self, name: Name, values: "pd.Series[Any]") -> Mask:
-        column, wanted = self._columns[name], self._given_missing[name]
-        return np.isnan(column.read(values)) if pd.isna(wanted) else column.encode(values) == wanted
+        column, ways = self._nodes[name].column, self._given_missing[name]
+        if np.isnan(ways).any():
+            return np.isnan(column.read(values))
+        return np.isin(column.encode(values), ways)
 
     def _draw(self, scenario: Scenario, rows: range, noise: Noise, missing: bool) -> pd.DataFrame:
         return sample_frame(scenario, self._names, rows, noise, missing=missing, quiet=self._quiet)
 
 
-def _means_missing(column: Column, value: Any) -> bool:
-    is_placeholder = column.writes_placeholders and isinstance(value, Real)
-    return pd.api.types.is_scalar(value) and (
-        pd.isna(value) or (is_placeholder and value in column.placeholders)
+def _ways_to_be_missing(column: Column, value: Any) -> list[float]:
+    """The placeholders that a condition asks for, or NaN for any missing value."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return [np.nan]
+    if not column.writes_placeholders:
+        return []
+    values = list(value) if pd.api.types.is_list_like(value) else [value]
+    ways = [float(v) for v in values if isinstance(v, Real) and v in column.placeholders]
+    if 0 < len(ways) < len(values):
+        raise ValueError(
+            f"given mixes real values of {column.name!r} with placeholders for missing ones "
+            f"({listing(map(column.value, ways))}). Ask for each in a call of its own."
+        )
+    return ways
+
+
+def _keeping_missing(node: Node) -> Node:
+    """A node whose placeholders are drawn even under an intervention."""
+    return replace(
+        node, at_random=node.at_random and replace(node.at_random, as_placeholders=False)
     )
 
 

@@ -87,3 +87,13 @@ def test_tails_and_even_spreads_hold_no_unknown(seed, mean, spread, size):
     assert not placeholders(rng.normal(mean, spread, size).round())
     assert not placeholders(rng.poisson(spread / 3, size))
     assert not placeholders(rng.integers(100, size=size))
+
+
+def test_placeholders_can_be_given_under_an_intervention(rng):
+    t = rng.integers(2, size=500)
+    y = np.where(rng.random(500) < 0.3, rng.choice([7, 8, 9], 500), rng.integers(1, 4, 500) + t)
+    model = cda.CausalModel("t -> y").fit(pd.DataFrame({"t": t, "y": y}))
+    for asked, found in (None, {7, 8, 9}), (9, {9}), ([7, 8], {7, 8}):
+        assert set(model.sample(50, do={"t": 1}, given={"y": asked}, random_state=0).y) == found
+    with pytest.raises(ValueError, match="mixes real values"):
+        model.sample(5, given={"y": [1, 9]})

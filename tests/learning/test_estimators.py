@@ -222,6 +222,12 @@ def test_a_placeholder_in_the_target_is_not_learned():
     assert fit(Spy(), X, y).estimator_.y_.max() < 50
 
 
+def test_a_code_after_a_scale_is_not_learned():
+    X, y = table(200)
+    y = (y.rank() // 41 + 1).mask(X.index % 10 == 0, 9)
+    assert fit(Spy(), X, y).estimator_.y_.max() < 6
+
+
 def test_polars_and_a_legacy_seed():
     polars = pytest.importorskip("polars")
     X, y = table()

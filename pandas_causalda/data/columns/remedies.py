@@ -30,6 +30,8 @@ def distinct_texts(series: "pd.Series[Any]") -> "pd.Series[Any]":
 
 def to_numbers(name: Name, texts: "pd.Series[Any]") -> str:
     """How to convert these distinct texts, most of them numbers."""
+    wide = bool(texts.str.contains("[０-９]").any())  # full-width digits, as typed in East Asia
+    texts = texts.str.normalize("NFKC") if wide else texts
     errors = texts.str.startswith("#")  # a spreadsheet's #DIV/0! is no zero
     numbers = texts[texts.str.contains(r"\d") & ~errors]
     units = set(numbers.str.replace(r"[-+−()\d\s.,']|(?<=\d)[eE](?=[-+\d])", "", regex=True))
@@ -42,19 +44,20 @@ def to_numbers(name: Name, texts: "pd.Series[Any]") -> str:
         steps += [("^#.*", "")] * bool(errors.any())
         steps.append((rf"[^-\d{',' if comma else '.'}{'kMG' * bool(powers)}]", ""))
     steps += [(",", ".")] * bool(comma) + powers
-    remedy = f"Convert it first: {assignment(name, _numeric(steps))}."
+    remedy = f"Convert it first: {assignment(name, _numeric(steps, wide))}."
     if (
         not comma
         and numbers.str.contains(",").any()
         and not numbers.str.contains(".", regex=False).any()
     ):
-        other = _numeric([(r"[^-\d,]", ""), (",", ".")])
+        other = _numeric([(r"[^-\d,]", ""), (",", ".")], wide)
         return f"{remedy} If its commas are decimal marks: {assignment(name, other)}."
     return remedy
 
 
-def _numeric(steps: list[tuple[str, str]]) -> str:
-    return f"pd.to_numeric({_replaced(steps)}, errors='coerce')"
+def _numeric(steps: list[tuple[str, str]], wide: bool) -> str:
+    column = "{}" + ".astype('string').str.normalize('NFKC')" * wide
+    return f"pd.to_numeric({_replaced(steps).replace('{}', column)}, errors='coerce')"
 
 
 def _replaced(steps: list[tuple[str, str]]) -> str:
