@@ -33,7 +33,7 @@ CASES = {
     "dollars": (written("${:,.2f}"), AMOUNTS),
     "accounting": ([f"({-x:,.2f})" if x < 0 else f"{x:,.2f}" for x in AMOUNTS], AMOUNTS),
     "minus signs": ([text.replace("-", "−") for text in written("{}")], AMOUNTS),
-    "full-width digits": ([*written("{}", N[:-1]), "３９．５"], [*N[:-1], 39.5]),
+    "full-width digits": ([*written("{}", N[:-1]), "\uff13\uff19\uff0e\uff15"], [*N[:-1], 39.5]),
     "percent": (written("{}%"), AMOUNTS),
     "units": (written("{} kg"), AMOUNTS),
     "units with a dot": (written("{} lbs."), AMOUNTS),

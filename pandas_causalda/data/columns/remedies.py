@@ -30,7 +30,7 @@ def distinct_texts(series: "pd.Series[Any]") -> "pd.Series[Any]":
 
 def to_numbers(name: Name, texts: "pd.Series[Any]") -> str:
     """How to convert these distinct texts, most of them numbers."""
-    wide = bool(texts.str.contains("[０-９]").any())  # full-width digits, as typed in East Asia
+    wide = bool(texts.str.contains("[\uff10-\uff19]").any())  # full-width digits
     texts = texts.str.normalize("NFKC") if wide else texts
     errors = texts.str.startswith("#")  # a spreadsheet's #DIV/0! is no zero
     numbers = texts[texts.str.contains(r"\d") & ~errors]
