@@ -11,9 +11,10 @@ from pandas_causalda.base.messages import warn
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.progress import progress
 from pandas_causalda.base.types import Floats, Name, RandomState
-from pandas_causalda.data.columns import Support
+from pandas_causalda.data.columns import Column
 from pandas_causalda.data.columns.notes import unseen_note
 from pandas_causalda.data.rows import Rows
+from pandas_causalda.prediction.calibration import extrapolated
 from pandas_causalda.prediction.damping import damped
 from pandas_causalda.scm import (
     FittedModel,
@@ -51,7 +52,7 @@ def predict(
     if probabilities:
         levels = column.series(np.arange(float(column.n_levels)))
         return pd.DataFrame(answers, index=frame.index, columns=pd.Index(levels))
-    return _best_guess(model.nodes[target], answers, rounded=False).set_axis(frame.index)
+    return _best_guess(column, answers, rounded=False).set_axis(frame.index)
 
 
 def impute(
@@ -70,7 +71,7 @@ def impute(
             filled = {name: model.nodes[name].column.series(drawn[name]) for name in names}
         else:
             means = _expected(model, frame, rows, names)
-            filled = {n: _best_guess(model.nodes[n], means[n], rounded=True) for n in names}
+            filled = {n: _best_guess(model.nodes[n].column, means[n], rounded=True) for n in names}
             filled |= _within_rules(model, rows, filled)
     for name, values in filled.items():
         old = frame[name].reset_index(drop=True)
@@ -115,6 +116,8 @@ def _means(
         far, moved = damped(nodes, rows, name)
         if len(far):
             means[name][far] = expect_posterior(nodes, moved, [name], noise, _CHAINS)[name]
+        if not nodes[name].column.n_levels:
+            means[name] = extrapolated(nodes, rows, name, means[name][:, 0])[:, None]
     return means
 
 
@@ -135,16 +138,17 @@ def _drawn(
     return rows.values
 
 
-def _best_guess(node: Node, answers: Floats, *, rounded: bool) -> "pd.Series[Any]":
+def _best_guess(column: Column, answers: Floats, *, rounded: bool) -> "pd.Series[Any]":
     """The likeliest label, or the mean, which is ``rounded`` to a valid value or is a float."""
-    means, column = answers[:, 0], node.column
+    means = answers[:, 0]
     if column.n_levels:
         return column.series(np.where(np.isnan(means), np.nan, answers.argmax(axis=1)))
     if rounded or column.kind in ("datetime", "timedelta"):
         support = column.support
-        if node.mechanism.exact:  # a formula holds beyond the values seen
-            support = Support(support.low, support.high, grid=support.grid)
-        return column.series(np.where(np.isnan(means), np.nan, support.snap(np.nan_to_num(means))))
+        # A mean gets beyond the values seen only by a trend or a formula, which it must keep.
+        outside = support.grid.nearest(means) if support.grid else means
+        inside = (means >= support.low) & (means <= support.high)
+        return column.series(np.where(inside, support.snap(np.nan_to_num(means)), outside))
     return pd.Series(means, name=column.name)
 
 

@@ -187,7 +187,8 @@ def _evidence(
     total, part = np.zeros(values.shape), rows.take(at)
     unexplained = np.zeros(len(at), dtype=bool)
     for child, barren in children:
-        logs = log_likelihoods(child, node.name, values, part, True, sharp=child.mechanism.exact)
+        sharp = _is_noise_free(child, node.name, values, part)
+        logs = log_likelihoods(child, node.name, values, part, True, sharp)
         if barren is not None and not child.structural:
             logs[barren[at]] = 0
         lost = np.flatnonzero((logs <= np.log(IMPOSSIBLE)).all(axis=1))
@@ -196,6 +197,15 @@ def _evidence(
             unexplained[lost] = True
         total += logs
     return total, unexplained
+
+
+def _is_noise_free(child: Node, name: Name, values: Floats, rows: Rows) -> Mask | bool:
+    """The rows in which a formula gives the child. A mere bound makes a mechanism exact too."""
+    if not child.mechanism.exact:
+        return False
+    parents = parents_with(child, name, values[:, [values.shape[1] // 2]], rows)
+    low, high = (child.draw(parents, np.full(rows.size, share)) for share in (0.02, 0.98))
+    return np.asarray(low == high)
 
 
 def _nearness(child: Node, name: Name, values: Floats, rows: Rows) -> Floats:

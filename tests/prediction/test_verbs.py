@@ -114,3 +114,30 @@ def test_a_value_that_does_not_exist_is_not_imputed_with_a_placeholder(rng):
     spouse[np.flatnonzero(married)[:60]] = 999
     df = pd.DataFrame({"married": married, "spouse": spouse}).causal.attach("married -> spouse")
     assert df.causal.impute(random_state=0).spouse.equals(df.spouse)
+
+
+def test_children_carry_a_value_beyond_the_data_only_if_they_agree(rng):
+    a, first, second = rng.normal(size=(3, 500))
+    df = pd.DataFrame({"a": a, "b": 2 * a + 0.2 * first, "c": 0.1 * second - a})
+    new = pd.DataFrame({"b": [20, -20, 200], "c": [-10, 10, -1]})
+    found = new.causal.using(df.causal.attach("a -> b, c").causal.fit()).predict("a")
+    assert found[:2].tolist() == pytest.approx([10, -10], rel=0.1)
+    assert abs(found[2]) <= np.abs(a).max() + 0.5
+
+
+def test_an_identity_is_solved_beyond_the_data(rng):
+    df = pd.DataFrame(rng.integers(100, size=(200, 2)), columns=["a", "b"]).eval("total = a + b")
+    model = df.causal.attach("a, b -> total").causal.fit()
+    new = pd.DataFrame({"a": [np.nan, 700], "b": [20, 20], "total": [520, np.nan]})
+    filled = new.causal.using(model).impute(draw=False)
+    assert filled.to_numpy().tolist() == [[500, 20, 520], [700, 20, 720]]
+
+
+def test_a_bounded_child_is_not_taken_for_a_formula(rng):
+    a, base = rng.lognormal(size=(2, 1500))
+    b = base + np.round(4 * rng.exponential(size=1500) + 0.05 * a)
+    df = pd.DataFrame({"a": a, "base": base, "b": b})
+    model = df[:500].causal.attach("a, base -> b").causal.fit()
+    assert "base" in model.summary().relations["b"]
+    errors = df[500:].causal.using(model).predict("a") - a[500:]
+    assert (errors**2).mean() < 1.2 * a[500:].var()

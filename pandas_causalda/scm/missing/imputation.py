@@ -6,7 +6,7 @@ import numpy as np
 
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.progress import pulse
-from pandas_causalda.base.types import Floats, Ints, Name
+from pandas_causalda.base.types import Floats, Ints, Mask, Name
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.rows import Rows, blocks
 from pandas_causalda.scm.node import IMPOSSIBLE, Node
@@ -117,15 +117,22 @@ def parents_with(child: Node, name: Name, candidates: Floats, rows: Rows) -> Par
 
 
 def log_likelihoods(
-    child: Node, name: Name, candidates: Floats, rows: Rows, informed: bool, sharp: bool = False
+    child: Node,
+    name: Name,
+    candidates: Floats,
+    rows: Rows,
+    informed: bool,
+    sharp: Mask | bool = False,
 ) -> Floats:
     """How well each candidate explains the child's value, or its being missing.
 
-    With ``sharp`` it must give that very value, and not just one nearby.
+    In the ``sharp`` rows it must give that very value, and not just one nearby.
     """
     repeat, parents = _repeat(*candidates.shape), parents_with(child, name, candidates, rows)
     support = child.column.support
-    below, above = (support.cell if sharp else support.window)(rows.values[child.name])
+    below, above = support.window(recorded := rows.values[child.name])
+    if np.any(sharp):
+        below, above = np.where(sharp, support.cell(recorded), (below, above))
     probabilities = child.probability(parents, below[repeat], above[repeat])
     missing = rows.missing.get(child.name, np.zeros(rows.size, dtype=bool))[repeat]
     if child.structural:
