@@ -165,3 +165,12 @@ def test_a_row_of_totals_is_left_out(rng, place):
 def test_levels_are_plain_python_values():
     with pytest.raises(ValueError, match=r"The nearest is 1\. Choose from 0, 1"):
         describe_column("t", pd.Series([0, 1, 1])).parse(2)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%d"])
+def test_another_frame_may_spell_iso_dates_otherwise(form):
+    days = pd.Series(pd.date_range("2024-01-01", periods=30))
+    column = describe_column("day", days.dt.strftime("%Y-%m-%d"))
+    assert np.diff(column.encode(days.dt.strftime(form))).tolist() == [1] * 29
+    unpadded = pd.Series([f"2024-1-{day}" for day in range(1, 31)])
+    assert np.ptp(describe_column("day", unpadded).encode(unpadded)) == 29

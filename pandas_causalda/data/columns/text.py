@@ -1,7 +1,7 @@
 """Text columns that are not labels: dates, numbers and identifiers."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -71,6 +71,11 @@ class DateStyle(Record, stored_as="date_style"):
     @property
     def dates_only(self) -> bool:
         return "%H" not in self.format
+
+    def lenient(self) -> "DateStyle":
+        """An ISO style that reads its other spellings too, which another frame may use."""
+        is_iso = re.fullmatch(r"%Y-%m-%d([T ]%H:%M(:%S)?)?", self.format)
+        return replace(self, mixed_iso=True) if is_iso else self
 
     def read(self, text: "pd.Series[Any]", errors: Literal["raise", "coerce"] = "raise") -> Any:
         if self.format in _COMPACT:

@@ -63,7 +63,7 @@ class TimeColumn(Column, stored_as="time_column"):
     def ticks(self, series: "pd.Series[Any]") -> Any:
         """The times as integers of `unit`."""
         try:
-            index = _native(series, self.kind, self.style)
+            index = _native(series, self.kind, self.style and self.style.lenient())
         except (TypeError, ValueError) as error:
             cause = str(error).partition(". You might")[0]  # pandas goes on with its own options
             raise ColumnError(
