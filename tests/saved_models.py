@@ -1,10 +1,8 @@
 """The fixtures of the file format. ``python -m tests.saved_models`` writes the current version's.
 
-Those of a released version must never change, so existing ones are replaced only with
-``--unreleased``.
+Those of a released version must never change, so it writes only those that are missing.
 """
 
-import argparse
 import datetime as dt
 import json
 from decimal import Decimal
@@ -170,6 +168,13 @@ def every_shape():
     return cda.CausalModel(edges, time=None).fit(df)
 
 
+def counts():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=300)
+    df = pd.DataFrame({"x": x, "orders": rng.poisson(np.exp(1 + x / 2) * rng.gamma(4, 0.25, 300))})
+    return cda.CausalModel("x -> orders").fit(df)
+
+
 MODELS = {
     "dtypes": every_dtype,
     "mechanisms": every_mechanism,
@@ -177,6 +182,7 @@ MODELS = {
     "rules": lambda: every_rule().causal.fit(),
     "time": over_time,
     "panel": short_panel,
+    "counts": counts,
 }
 
 
@@ -213,15 +219,16 @@ def stored_fields():
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--unreleased", action="store_true")
     folder = FIXTURES / f"model-version-{VERSION}"
-    if not parser.parse_args().unreleased and folder.exists():
-        raise SystemExit(f"{folder} exists. Raise VERSION, or pass --unreleased.")
     cda.set_progress(False)
     folder.mkdir(exist_ok=True)
-    (folder / "fields.json").write_text(json.dumps(stored_fields(), indent=1) + "\n")
+    fields = folder / "fields.json"
+    released = json.loads(fields.read_text()) if fields.exists() else {}
+    new = {name: own for name, own in stored_fields().items() if name not in released}
+    fields.write_text(json.dumps(released | new, indent=1) + "\n")
     for name, fit in MODELS.items():
+        if (folder / f"{name}.cda").exists():
+            continue
         (model := fit()).save(folder / f"{name}.cda")
         lines = (json.dumps(column) + "\n" for column in plain_rows(model).items())
         (folder / f"{name}.jsonl").write_text("".join(lines))

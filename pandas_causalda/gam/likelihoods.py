@@ -84,6 +84,29 @@ class Spread:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """The log of the mean of counts, by quasi-likelihood with the negative binomial's variance."""
+
+    counts: Floats
+    weight: Floats
+    dispersion: float
+    steps = 6
+    known_noise = False
+
+    def intercepts(self) -> Floats:
+        return np.array([np.log(np.average(self.counts, weights=self.weight))])
+
+    def expand(self, predictor: Floats, intercepts: Floats) -> Expansion:
+        logs = (predictor + intercepts[0]).clip(-20, 20)
+        means = np.exp(logs)
+        excess = 1 + self.dispersion * means
+        value = self.counts * logs - (self.counts + 1 / self.dispersion) * np.log(excess)
+        precision = self.weight / excess
+        score = precision * (self.counts - means)
+        return _with_one_intercept(float(self.weight @ value), score, precision * means)
+
+
 class Cumulative:
     """Ordered classes: the log-odds of lying above class k are the predictor plus intercept k."""
 

@@ -74,7 +74,8 @@ def average_with_full_fit(fit: Smoother) -> Floats:
     """
     design, leverages = fit.design, fit.leverages()
     sizes = [term.width for term in design.terms]
-    if design.wide or design.signs or design.n_rows > _AVERAGED_ROWS * sum(sizes):
+    stable = design.shape == "linear" or design.n_rows > _AVERAGED_ROWS * sum(sizes)
+    if stable or design.wide or design.signs:
         return leverages
     weights, pulls = fit.working()
     root = np.sqrt(weights)

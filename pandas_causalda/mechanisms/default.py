@@ -22,6 +22,7 @@ from pandas_causalda.mechanisms.categorical.table import try_table
 from pandas_causalda.mechanisms.derived import Derived
 from pandas_causalda.mechanisms.deterministic import without_noise
 from pandas_causalda.mechanisms.local import with_local_shapes
+from pandas_causalda.mechanisms.numeric.counts import try_counts
 from pandas_causalda.mechanisms.numeric.donors import with_donors
 from pandas_causalda.mechanisms.numeric.ends import with_ends
 from pandas_causalda.mechanisms.numeric.heaps import with_heaps
@@ -32,6 +33,7 @@ from pandas_causalda.mechanisms.problem import Candidate, Problem
 from pandas_causalda.mechanisms.trial import TIE, SelfScoring, Trial
 
 CANDIDATES: tuple[Candidate, ...] = (
+    try_counts,
     try_regression,
     try_hurdle,
     try_ordinal,
@@ -151,4 +153,5 @@ def _best(problem: Problem) -> Trial[FittedMechanism]:
             trials.append(trial)
     if len(trials) == 1:
         return trials[0]
-    return max(enumerate(trials), key=lambda pair: pair[1].score - TIE * pair[0] ** 2 / 2)[1]
+    scores = [trial.score + trial.credit - TIE * place**2 / 2 for place, trial in enumerate(trials)]
+    return trials[int(np.argmax(scores))]

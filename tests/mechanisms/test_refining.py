@@ -62,3 +62,17 @@ def test_nearly_separated_classes_are_learned(seed):
     df = df.assign(eligible=eligible ^ slips, band=np.where(slips, "C", band))
     df = df.causal.attach("age, income, group -> eligible; score, income -> band")
     assert (df.causal.fit().summary().quality[["eligible", "band"]] > 0.6).all()
+
+
+@pytest.mark.parametrize("zeros", [0, 0.3])
+def test_generated_rows_show_the_whole_effect_on_a_skewed_amount(zeros):
+    """The edge of such noise stays at zero, so a fit that follows the edge finds no effect."""
+    shares = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        t = rng.integers(2, size=1500)
+        y = rng.gamma(1.2, 100, 1500) * 1.2**t * (rng.random(1500) >= zeros)
+        df = pd.DataFrame({"t": t, "y": y}).causal.attach("t -> y")
+        before, after = (df.causal.sample(20_000, do={"t": t}, random_state=0).y for t in (0, 1))
+        shares.append((after.mean() - before.mean()) / (0.2 * 120 * (1 - zeros)))
+    assert np.mean(shares) == pytest.approx(1, abs=0.2)

@@ -14,6 +14,7 @@ from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import case_control
 from pandas_causalda.gam import Cumulative, Design, Predictor, Smoother, sigmoid
 from pandas_causalda.gam.predictor import Located
+from pandas_causalda.gam.refining import average_with_full_fit
 from pandas_causalda.mechanisms.categorical.classes import Classes
 from pandas_causalda.mechanisms.trial import Trial
 
@@ -94,10 +95,11 @@ def fit_logistic(design: Design, parents: Parents, values: Floats) -> Trial[Logi
         sides = np.isin(classes[rows], upper).astype(np.intp)
         part = design if whole else design.take(rows)
         smoother = Smoother(part, Cumulative(sides, part.weights))
+        leverages = average_with_full_fit(smoother)
         intercept = smoother.intercepts[0] - bias
         split = Split(lower, upper, smoother.predictor(intercept))
         log_odds = np.empty(len(values)) if whole else split.log_odds(parents.values, len(values))
-        log_odds[rows] = smoother.held_out(smoother.leverages()) + intercept
+        log_odds[rows] = smoother.held_out(leverages) + intercept
         split.apply(probabilities, log_odds)
         splits.append(split)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from pandas_causalda.base.types import Floats
 from pandas_causalda.data.columns import Column
+from pandas_causalda.data.encoding import standardised
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.gam import Design, Gaussian, Predictor, Smoother, Spread
 from pandas_causalda.gam.predictor import Located
@@ -22,7 +23,8 @@ from pandas_causalda.mechanisms.trial import TIE, Trial, covered
 _ROWS_FOR_SPREAD = 30  # a variance needs more rows than a mean
 _ROWS_FOR_TRUST = 10
 """With this many rows for each parameter, half of a rise at unseen combinations is believed."""
-
+_EVEN_SPREAD = 2.0  # in standard errors of the spread's trend with the fit, on the log scale
+_NEAR_BOUND = 2.5  # in deviations of the noise
 
 _IDENTITY = Link()
 
@@ -93,18 +95,32 @@ class Regression(FittedMechanism, stored_as="regression"):
         location = self.location(parents.values, parents.n_rows, located := Located())
         growth: Floats | float = 1.0
         if self.link.name != "plain":
-            # Beyond the data, a trend goes on straight in the column's own units.
-            rise = np.maximum(self.location.beyond(parents.values, location), 0)
-            location -= rise
-            # Unseen combinations of seen values are a weaker guide.
-            corner = np.maximum(location - self.highest, 0)
-            location -= corner
-            growth = self.link.growth(location, rise)
-            growth *= self.link.growth(location, self.trust * np.log1p(corner))
+            location, *rises = within_data(
+                self.location, parents, location, self.highest, self.trust
+            )
+            growth = self.link.growth(location, rises[0]) * self.link.growth(location, rises[1])
         if self.log_scale is None:
             return location, 1.0, growth
         log_scale = self.log_scale(parents.values, parents.n_rows, located)
         return location, np.exp(log_scale.clip(*self.log_scale_range)), growth
+
+
+def within_data(
+    predictor: Predictor, parents: Parents, scores: Floats, highest: float, trust: float
+) -> tuple[Floats, Floats, Floats]:
+    """Scores on a bent scale, less two rises that must go on straight in the column's own units.
+
+    One is from parents beyond their range. The other, from unseen combinations of seen values, is
+    a weaker guide.
+    """
+    rise = np.maximum(predictor.beyond(parents.values, scores), 0)
+    scores = scores - rise
+    corner = np.maximum(scores - highest, 0)
+    return scores - corner, rise, trust * np.log1p(corner)
+
+
+def trust_in(fit: Smoother) -> float:
+    return fit.design.n_rows / (fit.design.n_rows + _ROWS_FOR_TRUST * fit.dof)
 
 
 def try_regression(problem: Problem) -> Trial[FittedMechanism] | None:
@@ -119,12 +135,11 @@ def try_regression(problem: Problem) -> Trial[FittedMechanism] | None:
 
 def fit_regression(design: Design, values: Floats, column: Column) -> Trial[Regression]:
     """The plain scale, unless another has a clearly better held-out likelihood."""
-    window = column.support.window(values)
     plain = Link().standardised(values)
-    best = _fit_on(plain, design, values, window)
+    best = _fit_on(plain, design, values, column)
     rival = None if best.fitted.exact else _promising_link(plain, design, values, column)
     if rival is not None:
-        trial = _fit_on(rival, design, values, window)
+        trial = _fit_on(rival, design, values, column)
         # With rows enough for a varying spread, the plain scale does as well, and goes on steadier.
         margin = TIE + min(len(values) / 100, TIE)
         best = trial if trial.score > best.score + margin else best
@@ -148,12 +163,16 @@ def _promising_link(plain: Link, design: Design, values: Floats, column: Column)
     left = np.maximum(1 - (weights * moments).sum(axis=0) / len(values), 1e-12)
     fits = [link.log_slope(values) for link in links] - len(values) * np.log(left) / 2
     best = int(np.argmax(fits))
-    return links[best] if fits[best] > fits[0] + TIE else None
+    if fits[best] <= fits[0] + TIE:
+        return None
+    # A root often looks more normal even where effects multiply, and would then understate them.
+    fitted = features @ weights[:, -1]
+    sizes = standardised(np.abs(scores[:, -1] - fitted))
+    even = abs(sizes @ standardised(fitted)) < _EVEN_SPREAD * len(values) ** 0.5
+    return links[-1 if even and not offset else best]
 
 
-def _fit_on(
-    link: Link, design: Design, values: Floats, window: tuple[Floats, Floats]
-) -> Trial[Regression]:
+def _fit_on(link: Link, design: Design, values: Floats, column: Column) -> Trial[Regression]:
     scores = link.forward(values)
     location = Smoother(design, Gaussian(scores, weights := design.weights))
     leverages = location.leverages()
@@ -177,7 +196,8 @@ def _fit_on(
         log_scale, scale = spread.predictor(), np.exp(spread.fitted.clip(*log_range))
         held_out_scale = np.exp(spread.held_out(spread.leverages()).clip(*log_range))
     if not exact and design.shape != "linear":
-        location = efficient_step(location, scores, weights)
+        if not _presses_on_bound(link, column, location, residuals):
+            location = efficient_step(location, scores, weights)
         leverages = average_with_full_fit(location)
         residuals = _residuals(location, leverages, scores)
     noise = residual_quantiles(
@@ -187,12 +207,13 @@ def _fit_on(
     if link.name == "log":  # which multiplies the parents' effects already
         predictor = replace(predictor, confined=frozenset(range(len(design.axes))))
     highest = float(location.fitted.max() + location.intercepts[0])
-    trust = 1.0 if exact else len(scores) / (len(scores) + _ROWS_FOR_TRUST * location.dof)
+    trust = 1.0 if exact else trust_in(location)
     fitted = Regression(link, predictor, noise, log_scale, log_range, exact, highest, trust)
 
     held_out = location.held_out(leverages) + location.intercepts[0]
     below, above = (
-        noise.share_below((link.forward(edge) - held_out) / held_out_scale) for edge in window
+        noise.share_below((link.forward(edge) - held_out) / held_out_scale)
+        for edge in column.support.window(values)
     )
     means = fitted.mean_at(held_out, held_out_scale)
     if link.name == "plain":  # in the column's own units, which saves two steps for every row
@@ -202,6 +223,15 @@ def _fit_on(
     coverage = np.empty(0) if exact else covered(below, above)
     ranks = below + even_noise(len(values)) * (above - below)
     return Trial(fitted, above - below, means, values, coverage, ranks)
+
+
+def _presses_on_bound(link: Link, column: Column, location: Smoother, residuals: Floats) -> bool:
+    """Then the noise's edge is the bound's doing, and stays there however the mean moves."""
+    bounds = np.array([column.support.floor, column.support.ceiling])
+    if link.name == "log":
+        bounds[0] = -np.inf
+    distances = np.abs(link.forward(bounds) - np.median(location.fitted) - location.intercepts[0])
+    return bool(distances.min() < _NEAR_BOUND * residuals.std())
 
 
 def _spread_range(link: Link, log_scales: Floats, residuals: Floats) -> tuple[float, float]:
