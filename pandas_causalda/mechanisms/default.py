@@ -153,5 +153,5 @@ def _best(problem: Problem) -> Trial[FittedMechanism]:
             trials.append(trial)
     if len(trials) == 1:
         return trials[0]
-    scores = [trial.score + trial.credit - TIE * place**2 / 2 for place, trial in enumerate(trials)]
+    scores = [own.score - own.optimism - TIE * place**2 / 2 for place, own in enumerate(trials)]
     return trials[int(np.argmax(scores))]

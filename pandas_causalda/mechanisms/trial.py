@@ -34,8 +34,8 @@ class Trial(Generic[Fitted]):
     """For the first rows, if they are numbers: whether the held-out central interval had them."""
     ranks: Floats = field(default_factory=lambda: np.empty(0))
     """Per row of a regression, its held-out noise from 0 to 1. NaN at a point mass."""
-    credit: float = 0.0
-    """What it gains in a comparison with other kinds of mechanism, for assuming a shape."""
+    optimism: float = 0.0
+    """By how much the `score` is flattered, since the noise takes its shape from the same rows."""
 
     @classmethod
     def unscored(cls, fitted: Fitted) -> "Trial[Fitted]":  # type: ignore[misc]

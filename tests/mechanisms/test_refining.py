@@ -76,3 +76,16 @@ def test_generated_rows_show_the_whole_effect_on_a_skewed_amount(zeros):
         before, after = (df.causal.sample(20_000, do={"t": t}, random_state=0).y for t in (0, 1))
         shares.append((after.mean() - before.mean()) / (0.2 * 120 * (1 - zeros)))
     assert np.mean(shares) == pytest.approx(1, abs=0.2)
+
+
+def test_rounding_does_not_swallow_a_small_effect_on_a_rating():
+    drawn, seen = [], []
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        t = rng.integers(2, size=1000)
+        df = pd.DataFrame({"t": t, "y": 1 + rng.binomial(4, 0.75 + 0.06 * t)})
+        df = df.causal.attach("t -> y")
+        before, after = (df.causal.sample(20_000, do={"t": t}, random_state=0).y for t in (0, 1))
+        drawn.append(after.mean() - before.mean())
+        seen.append(df.y[t == 1].mean() - df.y[t == 0].mean())
+    assert np.mean(drawn) == pytest.approx(np.mean(seen), rel=0.12)

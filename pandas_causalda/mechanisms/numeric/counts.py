@@ -152,9 +152,7 @@ def try_counts(problem: Problem) -> Trial[NegativeBinomial] | None:
     )
     below, above = (fitted.at_most(means, edge) for edge in support.window(values))
     ranks = below + even_noise(len(values)) * (above - below)
-    # A regression's score is flattered by about this much, since its noise takes the rows' shape.
-    credit = float(np.log(len(values)))
-    return Trial(fitted, above - below, start + means, values, covered(below, above), ranks, credit)
+    return Trial(fitted, above - below, start + means, values, covered(below, above), ranks)
 
 
 def _held_out(fit: Smoother, leverages: Floats) -> Floats:

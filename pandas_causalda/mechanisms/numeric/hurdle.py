@@ -99,7 +99,7 @@ def try_hurdle(problem: Problem) -> Trial[Hurdle] | None:
     ranks = np.full(len(values), np.nan)
     ranks[in_body] = body.ranks
     means = shares[0] * means + masses @ shares[1:]
-    return Trial(fitted, probabilities, means, values, ranks=ranks)
+    return Trial(fitted, probabilities, means, values, ranks=ranks, optimism=body.optimism)
 
 
 def body_range(masses: Floats, body: Floats, support: Support) -> tuple[float, float]:

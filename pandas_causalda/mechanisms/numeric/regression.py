@@ -222,7 +222,7 @@ def _fit_on(link: Link, design: Design, values: Floats, column: Column) -> Trial
         fitted = replace(fitted, link=_IDENTITY, location=predictor, residuals=noise)
     coverage = np.empty(0) if exact else covered(below, above)
     ranks = below + even_noise(len(values)) * (above - below)
-    return Trial(fitted, above - below, means, values, coverage, ranks)
+    return Trial(fitted, above - below, means, values, coverage, ranks, float(np.log(len(values))))
 
 
 def _presses_on_bound(link: Link, column: Column, location: Smoother, residuals: Floats) -> bool:
