@@ -82,7 +82,7 @@ class Adjustment:
         self.dof = float(size - leverage.sum())
 
     def dof_among(self, present: Mask) -> float:
-        """A lower bound on the residual degrees of dof of a fit to these rows alone."""
+        """A lower bound on the residual degrees of freedom of a fit to these rows alone."""
         if present.all():
             return self.dof
         cells = np.count_nonzero(np.bincount(self._cells[present]))

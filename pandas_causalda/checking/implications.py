@@ -5,7 +5,7 @@ from functools import cache
 
 from pandas_causalda.base.types import Name
 from pandas_causalda.graph import Graph, reachable
-from pandas_causalda.graph.districts import markov_pillow, partners_of
+from pandas_causalda.graph.districts import districts, markov_pillow, partners_of
 
 Given = frozenset[Name]
 
@@ -20,7 +20,7 @@ class Implications:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._ancestors = cache(lambda node: reachable([node], graph.parents))
-        self._partners = partners_of(graph)
+        self._partners, self._districts = partners_of(graph), districts(graph)
 
     def of(self, node: Name, others: Sequence[Name]) -> dict[Given, list[Name]]:
         """For each set of given nodes, those of the others that it separates from this one."""
@@ -44,8 +44,8 @@ class Implications:
         """What separates the node from its other ancestors."""
         return self._pillow(node, node)
 
-    def district(self, node: Name) -> set[Name]:
-        return reachable([node], lambda member: self._partners.get(member, ()))
+    def district(self, node: Name) -> Given:
+        return self._districts.get(node, frozenset([node]))
 
     def _pillow(self, node: Name, other: Name) -> Given:
         earlier = self._ancestors(node) | self._ancestors(other)

@@ -34,7 +34,7 @@ class Finding(NamedTuple):
     neg_log_p: float = 0.0
     """Minus the logarithm of the p-value, which itself would often round to zero."""
     strength: float = 0.0
-    """The partial correlation of the most telling features, without its response."""
+    """The partial correlation of the most telling features, without its sign."""
     aspect: str = "level"
     dof: float = 0.0
     """The residual degrees of freedom, or 0 if there are too few for a test."""

@@ -109,9 +109,9 @@ def check(
     unsupported = _table(
         [_row(test, 1, edit, wording.unsupported(test, edit)) for test, edit in weak]
     )
-    implied = len(tests) if data.panel else Implications(observed).count(names)
+    implies_any = bool(tests or (not data.panel and Implications(observed).count(names)))
     notes = [
-        *wording.limits(implied, tests, variables, threshold),
+        *wording.limits(implies_any, tests, variables, threshold),
         *wording.autocorrelation(lag_one),
         *dependence_notes(data),
         *about_rows,

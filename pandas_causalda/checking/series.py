@@ -23,7 +23,8 @@ from pandas_causalda.data.encoding import standardised
 from pandas_causalda.data.panels.baseline import Baseline
 from pandas_causalda.data.panels.history import History, Lagged
 from pandas_causalda.data.parents import Parents
-from pandas_causalda.graph import Edit, Graph, reachable
+from pandas_causalda.graph import Edit, Graph
+from pandas_causalda.graph.factorisation import downstream
 
 _RATES = (0.5, 0.8)
 """With the first lags, adstocks at these rates span any usual carry-over."""
@@ -74,7 +75,7 @@ class SeriesTester(Tester):
         self._shared = {name: history.shared_by(values) for name, values in self._values.items()}
         self._known: dict[tuple[Name, Conditions, bool], dict[Lagged, Finding]] = {}
         self._at, self._past = cache(self._shifted), cache(self._past_terms)
-        self._shadows = cache(self._find_shadows)
+        self._older_lags = cache(self._find_older_lags)
 
     def enough_for(self, finding: Finding) -> Tester:
         return self
@@ -126,7 +127,9 @@ class SeriesTester(Tester):
                 second = self._imputed
                 assert isinstance(second, SeriesTester)
                 (again,) = second.lagged_tests(node, given, [other])
-                known[other] = again.finding if self._acquits(again.finding) else known[other]
+                known[other] = (
+                    again.finding if self._is_explained_away(again.finding) else known[other]
+                )
         shown = (*self._in_order(given.now), *sorted(given.lagged, key=repr))
         return [Test(node, other.name, shown, known[other], other.lag) for other in others]
 
@@ -147,7 +150,7 @@ class SeriesTester(Tester):
                 for now, separated in implications.of(node, names).items()
             }
             causes = implications.causes(node)
-            stated |= self._shadows(node, Conditions(causes, stated, pasts), len(district) > 1)
+            stated |= self._older_lags(node, Conditions(causes, stated, pasts), len(district) > 1)
             groups.setdefault(causes, []).extend(
                 Lagged(other, lag)
                 for other in names
@@ -156,11 +159,13 @@ class SeriesTester(Tester):
                 and Lagged(other, lag) not in stated
                 and "unit" not in (self._shared[node], self._shared[other])
             )
-            later = reachable([node], lambda n: (*graph.children(n), *graph.lagged_children(n)))
+            later = {node} | downstream(graph, [node])
             for now, others in groups.items():
                 yield node, Conditions(now, stated, pasts, frozenset(later)), others
 
-    def _find_shadows(self, node: Name, given: Conditions, confounded: bool) -> frozenset[Lagged]:
+    def _find_older_lags(
+        self, node: Name, given: Conditions, confounded: bool
+    ) -> frozenset[Lagged]:
         """The lagged parents further back, as far as the node's noise persists.
 
         Last period's noise is last period's value less what its parents did then.

@@ -139,7 +139,7 @@ class Tester:
             if self._is_doubtful(finding, (node, other), given)
         ]
         again = self._imputed.tests(node, given, doubtful) if doubtful else []
-        return {test.other: test.finding for test in again if self._acquits(test.finding)}
+        return {test.other: test.finding for test in again if self._is_explained_away(test.finding)}
 
     def _is_doubtful(self, finding: Finding, ends: Sequence[Name], given: Given) -> bool:
         return finding.neg_log_p > self.threshold and is_selective(
@@ -147,7 +147,7 @@ class Tester:
             (suspect for name, suspect in self.variables.items() if name not in given),
         )
 
-    def _acquits(self, imputed: Finding) -> bool:
+    def _is_explained_away(self, imputed: Finding) -> bool:
         return imputed.neg_log_p < min(_CONFIRMED, self.threshold)
 
     @cached_property

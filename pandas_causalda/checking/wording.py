@@ -13,7 +13,7 @@ from pandas_causalda.checking.tester import Test, strongest
 from pandas_causalda.checking.variables import Variable
 from pandas_causalda.data.panels.history import Lagged
 from pandas_causalda.graph import Edit
-from pandas_causalda.graph.arrows import format_lagged
+from pandas_causalda.graph.arrows import plain_lagged
 
 _MODERATE = 0.4
 _MOST_NAMES = 6
@@ -44,11 +44,11 @@ def unsupported(test: Test, edit: Edit) -> str:
 
 
 def limits(
-    n_implied: int, tests: Sequence[Test], variables: Mapping[Name, Variable], threshold: float
+    implies_any: bool, tests: Sequence[Test], variables: Mapping[Name, Variable], threshold: float
 ) -> Iterator[str]:
     """What the tests could not have found."""
     run = [test for test in tests if test.finding.dof]
-    if not tests and not n_implied:
+    if not implies_any:
         yield (
             "The graph implies no independences to test, so these data cannot contradict it. "
             "That is no sign that it is right."
@@ -81,12 +81,11 @@ def autocorrelation(found: Mapping[Name, float]) -> Iterator[str]:
 
 
 def _other(test: Test) -> str:
-    return label(Lagged(test.other, test.lag))
+    return plain_lagged(test.other, test.lag)
 
 
 def label(column: Name | Lagged) -> str:
-    name, lag = column if isinstance(column, Lagged) else (column, 0)
-    return format_lagged(name, lag) if lag else str(name)
+    return plain_lagged(*column) if isinstance(column, Lagged) else str(column)
 
 
 def _given(test: Test) -> str:

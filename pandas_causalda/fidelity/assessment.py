@@ -19,12 +19,12 @@ from pandas_causalda.data.panels.panel import Panel
 from pandas_causalda.data.source import described
 from pandas_causalda.data.totals import row_of_totals
 from pandas_causalda.fidelity import detection, marginals, own_rows
-from pandas_causalda.fidelity.constraints import check_constraints
 from pandas_causalda.fidelity.copies import check_copies
 from pandas_causalda.fidelity.dependence import check_dependence
 from pandas_causalda.fidelity.pair import Pair, with_new_levels
 from pandas_causalda.fidelity.persistence import autocorrelations, check_persistence
 from pandas_causalda.fidelity.places import Places
+from pandas_causalda.fidelity.relations import check_relations
 from pandas_causalda.fidelity.result import Report
 from pandas_causalda.graph import Graph
 from pandas_causalda.model import CausalModel
@@ -96,7 +96,7 @@ def report(
         unseen = _paired(columns, *held, noise) if held else None
         checks["classifier"] = detection.check_detection(unseen or even, noise.generator("trees"))
         advance(1)
-        checks["relations"] = check_constraints(
+        checks["relations"] = check_relations(
             pair, graph, synthetic.index, noise.generator("rules")
         )
         advance(1)

@@ -13,8 +13,9 @@ from sklearn.neighbors import NearestNeighbors
 from pandas_causalda.base.types import Floats, Ints, Mask
 from pandas_causalda.data.encoding import row_groups
 from pandas_causalda.data.resampling import subsample
+from pandas_causalda.fidelity.checks import Check, percent
 from pandas_causalda.fidelity.pair import Pair
-from pandas_causalda.fidelity.significance import Check, fisher_p_value, percent
+from pandas_causalda.fidelity.significance import fisher_p_value
 
 NEAR = 1 / 3
 """A near copy is this much closer to one real row than to any other."""

@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.encoding import by_frequency, mid_ranks
+from pandas_causalda.fidelity.checks import Check, worst_first
 from pandas_causalda.fidelity.marginals import MOST_ROWS
 from pandas_causalda.fidelity.pair import Pair
-from pandas_causalda.fidelity.significance import Check, against_real_rows
+from pandas_causalda.fidelity.significance import against_real_rows
 
 _FEWEST_ROWS = 300
 _WORK = 50_000_000
@@ -63,8 +64,7 @@ def check_dependence(pair: Pair, rng: np.random.Generator) -> Check:
         ],
         dtype=float,
     )
-    table = table.iloc[np.argsort(-table["synthetic"] / table["limit"], kind="stable")]
-    table = table.reset_index(drop=True)
+    table = worst_first(table).reset_index(drop=True)
     passed = bool(table["passed"].all())
     return Check(table["synthetic"].max(), real, passed, _finding(table), table)
 

@@ -13,9 +13,9 @@ from pandas_causalda.base.progress import pulse
 from pandas_causalda.base.types import Floats, Ints, Mask
 from pandas_causalda.data.encoding import by_frequency, mid_ranks, row_groups
 from pandas_causalda.data.resampling import folds, relative_weights, subsample
+from pandas_causalda.fidelity.checks import Check
 from pandas_causalda.fidelity.pair import Pair
 from pandas_causalda.fidelity.places import FOLDS, standard_error
-from pandas_causalda.fidelity.significance import Check
 
 MOST_ROWS = 2000
 _MOST_LEVELS = 8

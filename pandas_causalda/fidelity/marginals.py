@@ -7,8 +7,9 @@ from pandas_causalda.base.messages import listing
 from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.encoding import by_frequency
+from pandas_causalda.fidelity.checks import Check, worst_first
 from pandas_causalda.fidelity.pair import Pair
-from pandas_causalda.fidelity.significance import Check, against_real_rows
+from pandas_causalda.fidelity.significance import against_real_rows
 
 MOST_ROWS = 5000
 _CELLS = 128
@@ -32,7 +33,7 @@ def check_marginals(pair: Pair, rng: np.random.Generator) -> Check:
 
     table, real = against_real_rows(distances, pair, _NEGLIGIBLE, rng)
     table.index = pd.Index([column.name for column in pair.columns], name="column")
-    table = table.iloc[np.argsort(-table["synthetic"] / table["limit"], kind="stable")]
+    table = worst_first(table)
     failed = table.index[~table["passed"]].tolist()
     more = f" and {len(failed) - 3} more" * (len(failed) > 3)
     finding = (

@@ -9,16 +9,16 @@ import pandas as pd
 from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.encoding import by_frequency, mid_ranks
+from pandas_causalda.fidelity.checks import Check, worst_first
 from pandas_causalda.fidelity.pair import Pair
 from pandas_causalda.fidelity.places import Places, standard_error
-from pandas_causalda.fidelity.significance import Check
 
 AUTOCORRELATION, BETWEEN_UNITS = "autocorrelation", "between units"
 _WORDS = {AUTOCORRELATION: "autocorrelation", BETWEEN_UNITS: "share of variance between units"}
 _STANDARD_ERRORS = 3.5
 _NEGLIGIBLE = 0.15
 _FEWEST_ROWS = 8
-_MEAN_GAP = 2 / np.sqrt(np.pi)  # between two normal estimates, in standard errors
+_MEAN_DISTANCE = 2 / np.sqrt(np.pi)  # between two normal estimates, in standard errors
 
 
 class _Ratio(NamedTuple):
@@ -58,8 +58,7 @@ def check_persistence(pair: Pair) -> Check:
     table.insert(5, "passed", table["synthetic"] <= table["limit"])
     if table.empty:
         return Check(0, 0, True, "The series are too short to compare.", table)
-    table = table.iloc[np.argsort(-table["synthetic"] / table["limit"], kind="stable")]
-    table = table.reset_index(drop=True)
+    table = worst_first(table).reset_index(drop=True)
     passed = bool(table["passed"].all())
     return Check(table["synthetic"].max(), table["real"].max(), passed, _finding(table), table)
 
@@ -79,8 +78,8 @@ def _comparisons(pair: Pair) -> Iterator[tuple[object, ...]]:
                     continue
                 value, both = other.value, np.hypot(error, other.error(places[1], memory))
             limit = max(_STANDARD_ERRORS * both, _NEGLIGIBLE)
-            gap = abs(value - ratio.value)
-            yield column.name, measure, gap, _MEAN_GAP * error, limit, ratio.value, value
+            change = abs(value - ratio.value)
+            yield column.name, measure, change, _MEAN_DISTANCE * error, limit, ratio.value, value
 
 
 def _rankable(column: Column, values: Floats) -> Floats:

@@ -12,8 +12,8 @@ from pandas_causalda.data.columns import Column
 from pandas_causalda.data.encoding import by_frequency
 from pandas_causalda.display.lettering import shorten
 from pandas_causalda.display.notebook import BLUE, GREY, ORANGE, Picture, new_picture
+from pandas_causalda.fidelity.checks import Check
 from pandas_causalda.fidelity.pair import Pair
-from pandas_causalda.fidelity.significance import Check
 
 _ACROSS, _MOST_COLUMNS, _MOST_LEVELS = 4, 8, 5
 _SIDES = {"real": GREY, "synthetic": ORANGE}

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from pandas_causalda.fidelity.checks import Check
 from pandas_causalda.fidelity.pair import Pair
-from pandas_causalda.fidelity.significance import Check
 
 if TYPE_CHECKING:
     from pandas_causalda.display.notebook import Picture

@@ -1,14 +1,14 @@
-"""What the checks share: their result, and their tests of significance."""
+"""Permutation tests, the block bootstrap and Fisher's exact test, for the checks."""
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pandas_causalda.base.progress import pulse
 from pandas_causalda.base.types import Floats, Ints
+from pandas_causalda.data.groups import rows_by_code
 from pandas_causalda.fidelity.pair import Pair
 from pandas_causalda.fidelity.places import few_blocks_factor
 
@@ -18,16 +18,6 @@ _CLEARLY = 1.25
 """Times the largest total in any shuffle."""
 _BOOTSTRAP_MARGIN = 1.2
 """A block bootstrap knows the spread of one side only, and that roughly."""
-
-
-class Check(NamedTuple):
-    synthetic: float
-    real: float
-    passed: bool
-    finding: str
-    details: pd.DataFrame
-    curves: pd.DataFrame | None = None
-    """Lines to draw over the index: ``synthetic`` and ``real``."""
 
 
 def against_real_rows(
@@ -65,7 +55,7 @@ def against_real_rows(
             * places.inflation(blocks, persistence(places.persistence))
             * few_blocks_factor(len(members))
             for blocks in places.blocks
-            for members in [_members(blocks[:n])]
+            for members in [list(rows_by_code(blocks[:n]).values())]
         ]
         limits = _BOOTSTRAP_MARGIN * np.max([_limits(way) for way in ways], axis=0)
         real = np.max(ways, axis=0)
@@ -75,11 +65,6 @@ def against_real_rows(
     limits = np.maximum(limits, least)
     table = {"synthetic": found, "real": real.mean(axis=0), "limit": limits}
     return pd.DataFrame({**table, "passed": found <= limits}), float(real.max(axis=1).mean())
-
-
-def _members(codes: Ints) -> list[Ints]:
-    order = np.argsort(codes, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
 
 
 def _block_bootstrap(blocks: list[Ints], first: int, second: int, rng: np.random.Generator) -> Ints:
@@ -110,7 +95,3 @@ def fisher_p_value(count: int, size: int, real_count: float, real_size: float) -
         return 1.0
     marked = count + int(np.ceil(real_count))
     return float(hypergeom.sf(count - 1, size + int(np.ceil(real_size)), marked, size))
-
-
-def percent(share: float) -> str:
-    return "none" if not share else f"{share:.0%}" if share >= 0.1 else f"{100 * share:.2g}%"

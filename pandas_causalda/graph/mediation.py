@@ -10,6 +10,7 @@ from pandas_causalda.base.messages import NotEstimableError, NotIdentifiedError,
 from pandas_causalda.base.types import Name
 from pandas_causalda.graph.admg import Graph
 from pandas_causalda.graph.districts import districts, hidden_path
+from pandas_causalda.graph.factorisation import downstream
 from pandas_causalda.graph.ordering import reachable
 
 
@@ -26,11 +27,9 @@ def split_paths(graph: Graph, treatment: Name, outcome: Name, mediators: list[Na
     def causes(node: Name) -> set[Name]:
         return {*graph.parents(node), *graph.lagged_parents(node)}
 
-    def effects(node: Name) -> set[Name]:
-        return {*graph.children(node), *graph.lagged_children(node)}
-
     ancestors = reachable([outcome], lambda node: causes(node) - {treatment})
-    between = (ancestors & reachable([treatment], effects)) - {outcome}
+    later = downstream(graph, [treatment])
+    between = (ancestors & later) - {outcome}
     for name in mediators:
         if name not in between:
             choice = f"Choose from {listing(n for n in graph.nodes if n in between)}."
@@ -38,7 +37,7 @@ def split_paths(graph: Graph, treatment: Name, outcome: Name, mediators: list[Na
                 f"through names {name!r}, which lies on no path from {treatment!r} to {outcome!r}. "
                 + (choice if between else "The graph has no mediator between them.")
             )
-    if graph.lagged_children(treatment) or treatment in reachable(effects(treatment), effects):
+    if graph.lagged_children(treatment) or treatment in later:
         raise NotEstimableError(
             f"through= cannot split the lagged edges of {treatment!r}, or a loop through it. "
             "Write plain edges, which carry over by themselves."

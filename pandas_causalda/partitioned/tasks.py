@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda.base.types import Ints
+from pandas_causalda.data.groups import rows_by_code
 
 if TYPE_CHECKING:
     from dask.dataframe import DataFrame
@@ -89,8 +90,7 @@ def _piece(part: pd.DataFrame, *, rows: slice, expected: int) -> pd.DataFrame:
 def _split(
     part: pd.DataFrame, *, group_of: Callable[[pd.DataFrame], Ints], count: int
 ) -> list[pd.DataFrame]:
-    groups = group_of(part)
-    members = pd.Series(groups).groupby(groups).indices
+    members = rows_by_code(group_of(part))
     return [part.take(np.asarray(members.get(group, []), np.intp)) for group in range(count)]
 
 

@@ -49,7 +49,8 @@ def read_below(
     names: Mapping[str, Name] | None = None,
 ) -> Draft:
     """The edges under a header, which may also name the columns ``lag`` and ``in_graph``."""
-    if body and all(_is_numbered(cells, len(titles.cells)) for _, cells in body):
+    width = max(place for place, title in enumerate(titles.cells, 1) if title)
+    if body and all(_is_numbered(cells, width) for _, cells in body):
         body = [Row(line, cells[1:]) for line, cells in body]
     if "in_graph" in titles.cells:  # the table of `discover` also lists edges that lost
         at = titles.cells.index("in_graph")

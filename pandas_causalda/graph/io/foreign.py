@@ -104,6 +104,8 @@ def _problem(name: str, names: set[str], arrows: set[str], is_inner: bool) -> st
     if (noted := re.fullmatch(r"(\S+?)(?: *+\[[als]\]|: .*)", name)) and noted[1] in names:
         return f"a note follows the node {noted[1]!r}. Leave it out, or put dagitty in 'dag {{ }}'"
     words = name.split()
+    if name != (spaced := " ".join(words)) and spaced in names:
+        return f"this is also written {spaced!r}, with plain single spaces. Use one spelling"
     if is_inner and len(words) == 2 and (words[0] == words[1] or names.issuperset(words)):
         return "these look like two nodes. Separate statements by ';'"
     return ""

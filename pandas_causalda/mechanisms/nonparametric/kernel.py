@@ -9,6 +9,7 @@ import numpy as np
 from pandas_causalda.base.records import Signature, finite, within
 from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.data.encoding import row_groups
+from pandas_causalda.data.groups import rows_by_code
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.rows import blocks
 from pandas_causalda.mechanisms.base import FittedMechanism
@@ -108,7 +109,7 @@ class Kernel(FittedMechanism, stored_as="kernel"):
         both = np.hstack([self.points[:, self.starts[:-1]], points])
         cells = row_groups(_exact_parts(both, self.widths), both.shape[1])[1][n_cells:]
         scaled = self._scaled(points)
-        for cell, rows in _members(np.minimum(cells, n_cells)):
+        for cell, rows in rows_by_code(np.minimum(cells, n_cells)).items():
             matched = cell < n_cells
             if strict and not matched:
                 continue
@@ -178,12 +179,6 @@ def stacked(parents: Parents) -> Floats:
 def _exact_parts(points: Floats, widths: Floats) -> list[Floats]:
     """What must match: the value, or for a Gaussian parent whether it has one."""
     return [x * 0 if width else x for x, width in zip(points, widths, strict=True)]
-
-
-def _members(groups: Ints) -> Iterator[tuple[int, Ints]]:
-    order = np.argsort(groups, kind="stable")
-    present, starts = np.unique(groups[order], return_index=True)
-    return zip(present.tolist(), np.split(order, starts)[1:], strict=True)
 
 
 def _reached(weights: Floats, lines: Ints, noise: Floats) -> Ints:
