@@ -14,6 +14,7 @@ from pandas_causalda.scm import find_structural
 
 _ROUNDS = 5
 _PREDICTORS = 20
+_ROWS_PER_LINE = 20
 _DONORS = 5
 
 
@@ -86,12 +87,13 @@ def _predictions(variable: Variable, others: list[Variable], seen: Mask) -> Floa
     targets = (variable.bounded[:1] if variable.scales else variable.bounded)[:, seen]
     centred = targets - targets.mean(axis=1, keepdims=True)
     others = sorted(others, key=lambda other: -np.abs(other.bounded[:, seen] @ centred.T).max())
-    groups = [
-        (np.vstack([o.line, o.curve]), np.r_[[10.0] * len(o.line), o.sizes])
-        for o in others[:_PREDICTORS]
-    ]
-    groups += [group for other in others[:_PREDICTORS] for group in other.groups[1:]]
-    terms = Terms.of([np.ones((1, len(seen)))], groups)
+    # The first lines go unpenalised: a shrunk slope would leave the column's neighbours linked.
+    free = min(int(seen.sum()) // _ROWS_PER_LINE, _PREDICTORS)
+    groups = [group for other in others[:free] for group in other.groups]
+    for other in others[free:_PREDICTORS]:
+        sizes = np.r_[[10.0] * len(other.line), other.sizes]
+        groups += [(np.vstack([other.line, other.curve]), sizes), *other.groups[1:]]
+    terms = Terms.of([np.ones((1, len(seen))), *(other.line for other in others[:free])], groups)
     rows = terms.rows[:, seen]
     gram = rows @ rows.T
     kept, penalties, _ = choose(terms.on(seen), targets, gram)

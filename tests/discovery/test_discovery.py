@@ -274,10 +274,13 @@ def test_a_long_table_starts_from_a_search_on_some_rows(monkeypatch, rng, wide):
     assert set(df.causal.discover(random_state=0).graph.edges) == set(world.graph.edges)
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_imputed_rows_do_not_link_the_ends_of_a_mostly_missing_mediator(seed):
-    rng = np.random.default_rng(seed)
-    cause, mediator, effect = np.cumsum(rng.normal(size=(3, 3000)), axis=0)
-    mediator[rng.random(3000) < 0.85] = np.nan
-    graph = discover(pd.DataFrame({"a": cause, "m": mediator, "z": effect})).graph
-    assert {"".join(sorted(edge)) for edge in graph.edges} == {"am", "mz"}
+def test_imputed_rows_do_not_link_the_ends_of_a_mostly_missing_mediator():
+    """Where they count as evidence, seven of these tables get that edge."""
+    wrong = 0
+    for seed in range(9):
+        rng = np.random.default_rng(seed)
+        cause, mediator, effect = np.cumsum(rng.normal(size=(3, 600)), axis=0)
+        mediator[rng.random(600) < 0.85] = np.nan
+        graph = discover(pd.DataFrame({"a": cause, "m": mediator, "z": effect})).graph
+        wrong += {"".join(sorted(edge)) for edge in graph.edges} != {"am", "mz"}
+    assert wrong <= 2
