@@ -1,7 +1,6 @@
 """New rows from several scenarios, and rows in which given columns are missing."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import accumulate, pairwise
 from numbers import Real
 from typing import Any
@@ -14,7 +13,7 @@ from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.types import Mask, Name
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.rows import BLOCK_ROWS
-from pandas_causalda.scm import FittedModel, Node, Scenario, by_node, check_size, sample_frame
+from pandas_causalda.scm import FittedModel, Scenario, by_node, check_size, sample_frame
 
 _GIVEN_ROWS = 8 * BLOCK_ROWS
 """Rows under a condition depend on each other, so a job can be split only between such batches."""
@@ -57,8 +56,6 @@ class Mixture:
             for name, value in given.items()
             if (ways := _ways_to_be_missing(model.nodes[name].column, value))
         }
-        if self._given_missing:
-            model = model.with_nodes(_keeping_missing(model.nodes[n]) for n in self._given_missing)
         self._nodes = model.nodes
         values = {name: value for name, value in given.items() if name not in self._given_missing}
         self.scenarios = [model.plan(scenario, values) for scenario in scenarios(do)]
@@ -167,13 +164,6 @@ def _ways_to_be_missing(column: Column, value: Any) -> list[float]:
             f"({listing(map(column.value, ways))}). Ask for each in a call of its own."
         )
     return ways
-
-
-def _keeping_missing(node: Node) -> Node:
-    """A node whose placeholders are drawn even under an intervention."""
-    return replace(
-        node, at_random=node.at_random and replace(node.at_random, as_placeholders=False)
-    )
 
 
 def _check_can_be_missing(model: FittedModel, names: list[Name], acted: Mapping[Name, Any]) -> None:

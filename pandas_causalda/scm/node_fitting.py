@@ -110,4 +110,4 @@ def with_missingness(node: Node, rows: Rows) -> Node:
     masks = {name: mask[exists] for name, mask in rows.missing.items()}
     with one_thread():
         model = fit_at_random(rows.parents(node.parents).take(exists), masks, missing[exists])
-    return replace(node, at_random=replace(model, as_placeholders=node.column.writes_placeholders))
+    return replace(node, at_random=model)

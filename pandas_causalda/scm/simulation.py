@@ -13,7 +13,6 @@ from pandas_causalda.base.types import Floats, Name
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.rows import Rows
-from pandas_causalda.graph.factorisation import downstream
 from pandas_causalda.interventions.actions import (
     Detach,
     Follow,
@@ -188,15 +187,6 @@ def draw_missing(scenario: Scenario, keys: Iterable[Name], rows: Rows, noise: No
         rows.missing[key] = missing
     for rule in scenario.ties.missing:
         rule.align(rows, drawn, scenario.actions, noise)
-    _without_placeholders(scenario, drawn, rows)
-
-
-def _without_placeholders(scenario: Scenario, names: set[Name], rows: Rows) -> None:
-    """Downstream of an intervention the values show, since a few 9999 would swamp its effect."""
-    models = ((name, scenario.steps[name].node.at_random) for name in names)
-    if coded := {name for name, model in models if model and model.as_placeholders}:
-        for name in coded.intersection(downstream(scenario.graph, scenario.actions)):
-            rows.missing[name] = ~rows.exists(name)
 
 
 def _detached_parents(

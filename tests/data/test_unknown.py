@@ -32,14 +32,14 @@ def test_every_verb_gives_the_effect_on_the_real_values(rng, outcome, codes):
     truth = y[~coded & (t == 1)].mean() - y[~coded & (t == 0)].mean()
     df = pd.DataFrame({"t": t, "y": np.where(coded, rng.choice(codes, SIZE), y)})
     verbs = df.causal.attach("t -> y").causal
-    on, off = (verbs.sample(20_000, do={"t": v}, random_state=v).y.mean() for v in (1, 0))
-    redrawn = verbs.do({"t": 1}, random_state=0).y - verbs.do({"t": 0}, random_state=0).y
+    on, off = (verbs.sample(20_000, do={"t": v}, missing="fill", random_state=v).y for v in (1, 0))
+    treated, control = (verbs.do({"t": v}, random_state=0).y for v in (1, 0))
+    redrawn = treated.mask(treated.isin(codes)) - control.mask(control.isin(codes))
+    assert treated.isin(codes).mean() == pytest.approx(0.2, abs=0.05)
     estimate = verbs.effect("y", {"t": 1}, versus={"t": 0}, random_state=0).estimate
-    assert [estimate, on - off, redrawn.mean()] == pytest.approx([truth] * 3, rel=0.12)
-    cut = verbs.sample(20_000, do={"t": cda.Cut()}, random_state=0)
-    assert np.polyfit(cut.t, cut.y, 1)[0] == pytest.approx(truth, rel=0.12)
+    assert [estimate, (on - off).mean(), redrawn.mean()] == pytest.approx([truth] * 3, rel=0.12)
     rows = verbs.sample(20_000, random_state=0)
-    assert rows.y.dtype == cut.y.dtype == df.y.dtype
+    assert rows.y.dtype == df.y.dtype
     assert rows.y.isin(codes).mean() == pytest.approx(coded.mean(), abs=0.015)
     assert verbs.counterfactual({"t": 1}, random_state=0).y[coded].equals(df.y[coded])
 

@@ -107,8 +107,6 @@ class MissingAtRandom(Record, stored_as="missing_at_random"):
 
     mechanism: FittedMechanism
     incomplete_parents: tuple[Name, ...]
-    as_placeholders: bool = False
-    """Whether they are written as numbers such as 9999, which would swamp an effect."""
 
     def draw(self, parents: Parents, missing: dict[Name, Mask], noise: Floats) -> Mask:
         inputs = _with_indicators(parents, self.incomplete_parents, missing)
