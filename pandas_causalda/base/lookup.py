@@ -42,4 +42,4 @@ class GuideTable:
         with np.errstate(all="ignore"):
             places -= low
             places *= min(self._size / (high - low), 1e300)
-        return np.fmin(places, self._size + 1, out=places).astype(np.intp)
+        return np.asarray(np.fmin(places, self._size + 1, out=places), dtype=np.intp)
