@@ -83,6 +83,13 @@ class FittedMechanism(Record, ABC):
         """
         return recover_by_bisection(self, parents, values)
 
+    def between(self, parents: Parents, below: Floats, above: Floats) -> Floats:
+        """For each row, the probability of a value in (below, above].
+
+        :meta private:
+        """
+        return self.recover(parents, above) - self.recover(parents, below)
+
     def draw(self, parents: Parents, noise: Floats, column: Column) -> Floats:
         """`evaluate`, moved to the nearest values that the column can have."""
         values = np.asarray(self.evaluate(parents, noise), dtype=float)

@@ -76,7 +76,7 @@ class Node(Record, stored_as="node"):
 
     def probability(self, parents: Parents, below: Floats, above: Floats) -> Floats:
         """Per row, the probability of a value in (below, above]."""
-        return self.mechanism.recover(parents, above) - self.mechanism.recover(parents, below)
+        return self.mechanism.between(parents, below, above)
 
     def draw_within(
         self, parents: Parents, noise: Floats, condition: Condition

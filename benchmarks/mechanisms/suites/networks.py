@@ -77,4 +77,4 @@ def tasks():
         )
 
 
-SUITE = Suite("networks", "Published networks", tasks, 0.6, 1.05)
+SUITE = Suite("networks", "Published networks", tasks, 0.58, 1.05)

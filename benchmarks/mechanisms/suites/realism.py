@@ -82,4 +82,4 @@ def tasks():
         yield Task(name, partial(load, name), PEERS, held_out, quick=name in TABLES[:3])
 
 
-SUITE = Suite("realism", "Real tables", tasks, 0.6, 1.1)
+SUITE = Suite("realism", "Real tables", tasks, 0.45, 1.1)

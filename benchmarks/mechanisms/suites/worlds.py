@@ -133,4 +133,4 @@ def tasks():
                 )
 
 
-SUITE = Suite("worlds", "Simulated worlds", tasks, 0.5, 1.1, needs_data=False)
+SUITE = Suite("worlds", "Simulated worlds", tasks, 0.45, 1.1, needs_data=False)

@@ -55,7 +55,15 @@ class Regression(FittedMechanism, stored_as="regression"):
         return self._quantiles(*self._place(parents), noise)
 
     def recover(self, parents: Parents, values: Floats) -> Floats:
-        location, scale, growth = self._place(parents)
+        return self._share_below(*self._place(parents), values)
+
+    def between(self, parents: Parents, below: Floats, above: Floats) -> Floats:
+        place = self._place(parents)
+        return self._share_below(*place, above) - self._share_below(*place, below)
+
+    def _share_below(
+        self, location: Floats, scale: Floats | float, growth: Floats | float, values: Floats
+    ) -> Floats:
         return self.residuals.share_below((self.link.forward(values / growth) - location) / scale)
 
     def mean(self, parents: Parents, column: Column) -> Floats:
