@@ -9,7 +9,9 @@ from pandas_causalda.base.types import Floats, Ints, Mask, Name
 from pandas_causalda.data.columns import Column
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.effects.clusters import FEWEST_CLUSTERS, determines
+from pandas_causalda.effects.learners import score_column
 from pandas_causalda.effects.study import Study
+from pandas_causalda.effects.surfaces import missed_pair, surface
 from pandas_causalda.gam.cycles import find_cycles
 from pandas_causalda.gam.inputs import Rule, with_derived
 from pandas_causalda.gam.misfit import find_misfit
@@ -17,7 +19,7 @@ from pandas_causalda.gam.rules import find_rules
 
 
 class Readings(NamedTuple):
-    """The confounders, followed by their cycles, steps and threshold rules."""
+    """The confounders, followed by their cycles, steps, threshold rules and surfaces."""
 
     inputs: Parents
     sources: list[set[Name]]
@@ -36,6 +38,8 @@ class Observations:
     confounders: Parents
     treatments: Parents
     outcomes: Floats
+    residuals: Floats
+    """What the model leaves of them."""
     known: Mask
     """The rows whose outcome is learned from."""
     assigned: Ints
@@ -52,6 +56,7 @@ class Observations:
             confounders,
             study.columns([]).joined(*treatments.values()),
             study.values,
+            study.values - study.fitted,
             study.known,
             study.assigned,
             {name: study.facts.recorded(name) for name in names},
@@ -62,6 +67,7 @@ class Observations:
             self.confounders.take(rows),
             self.treatments.take(rows),
             self.outcomes[rows],
+            self.residuals[rows],
             self.known[rows],
             self.assigned[rows],
             {name: mask[rows] for name, mask in self.recorded.items()},
@@ -93,8 +99,17 @@ class Observations:
             return bool(levels) and determines(inputs.values[index], shown[count:])
 
         kept = [i for i in range(len(sources)) if i not in skipped and not fixes(i)]
-        pairs = ((inputs.columns[index], inputs.values[index]) for index in kept)
-        return Readings(
-            Parents((), (), inputs.n_rows, inputs.weights).joined(*pairs),
-            [sources[index] for index in kept],
-        )
+        pairs = [(inputs.columns[index], inputs.values[index]) for index in kept]
+        read_from = [sources[index] for index in kept]
+        independent = len(rows) == self.known.sum()
+        if independent and (pair := missed_pair(self.confounders, self.residuals, rows)):
+            scores = self._surfaces(*(self.confounders.values[index] for index in pair))
+            pairs += [(score_column(), score) for score in scores]
+            read_from += [sources[pair[0]] | sources[pair[1]]] * len(scores)
+        return Readings(Parents((), (), inputs.n_rows, inputs.weights).joined(*pairs), read_from)
+
+    def _surfaces(self, first: Floats, second: Floats) -> list[Floats]:
+        """Of the outcome, and of each treatment that is a number or a flag."""
+        outcome = surface(first, second, np.where(self.known, self.outcomes, np.nan), held_out=True)
+        plain = (values for column, values in self.treatments if column.n_levels <= 2)
+        return [outcome, *(surface(first, second, values, held_out=False) for values in plain)]
