@@ -38,8 +38,17 @@ def is_monotone(values: Floats) -> bool:
     return bool((steps >= 0).all() or (steps <= 0).all())
 
 
+def seldom_turns(values: Floats) -> bool:
+    """Whether nearly all steps go one way, or nowhere."""
+    steps = np.diff(values)
+    return bool(max((steps >= 0).mean(), (steps <= 0).mean()) > _ONE_WAY)
+
+
 def persistence(values: Floats, keys: Iterable[Ints] = ()) -> float:
-    """The lag-1 autocorrelation of the values' ranks, beyond what sorting by the keys explains."""
+    """The lag-1 autocorrelation of the values' ranks, beyond what sorting by the keys explains.
+
+    It is 0 if they explain nearly all.
+    """
     seen = ~np.isnan(values)
     if seen.sum() < 2:
         return 0.0

@@ -77,7 +77,8 @@ def debiased(
         return Projection(features, observed, clusters, outcomes, left), size_at
 
     long_tailed = study.long_tailed and not study.clusters
-    projection, size_at = study.query.along_curve("projection", adjustment.key, regress)
+    name = "clustered projection" if study.clusters else "projection"
+    projection, size_at = study.query.along_curve(name, adjustment.key, regress)
     arms = [
         inputs([t.settings[arm][0] for t in treatments], others)
         for arm, others in enumerate(confounders or [adjustment.confounders] * 2)

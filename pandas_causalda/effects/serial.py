@@ -6,7 +6,14 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda.base.types import Floats, Ints
-from pandas_causalda.data.row_order import deciles, is_grouped, is_monotone, persistence, sort_keys
+from pandas_causalda.data.row_order import (
+    deciles,
+    is_grouped,
+    is_monotone,
+    persistence,
+    seldom_turns,
+    sort_keys,
+)
 from pandas_causalda.effects.clusters import FEWEST_CLUSTERS, LEAST_DESIGN_EFFECT
 from pandas_causalda.effects.study import Study
 
@@ -24,18 +31,18 @@ def in_runs(study: Study) -> Study | None:
     Nothing else reads the order of the frame's rows.
     """
     query = study.query
-    if query.specification.time is None or study.series or study.clusters:
+    if query.specification.time is None or study.series:
         return None
     runs = query.once(("runs", study.model, *query.assigned), lambda: _runs(study))
     if runs is None:
         return None
     study = copy(study)
-    study.blocks = runs
+    study.blocks, study.clusters = runs, None
     return study
 
 
 def _runs(study: Study) -> Ints | None:
-    """Where blocks such as months cluster the interval already, the runs are made of those."""
+    """Where groups such as months cluster the interval already, the runs are made of those."""
     data = study.query.data
     order = pd.unique(data.positions[data.observed])
     if not is_grouped(steps := pd.factorize(study.units[order])[0]):
@@ -47,21 +54,35 @@ def _runs(study: Study) -> Ints | None:
 
     causes = list(map(by_step, study.treatments))
     noise = by_step(np.where(study.known, study.values - study.fitted, np.nan))
-    if not (memory := _memory(causes, noise, [], _CLEAR)) or is_monotone(study.values[rows]):
+    cause = max(map(persistence, causes), default=0.0)
+    if not (memory := _memory(cause, persistence(noise), len(noise), _CLEAR)):
         return None
-    # Independent rows seem to persist once they are sorted, but not given what they are sorted by.
-    keys = sort_keys(data.frame.iloc[rows[np.unique(steps[: len(rows)], return_index=True)[1]]])
-    if keys and not _memory(causes, noise, [*keys, deciles(by_step(study.values))], _LIKELY):
+    firsts = rows[np.unique(steps[: len(rows)], return_index=True)[1]]
+    if _is_mere_sorting(causes, noise, by_step(study.values), data.frame.iloc[firsts]):
         return None
     length = max(np.sqrt(count), _MEMORIES_PER_RUN * (1 + memory) / (1 - memory))
     n_runs = max(round(count / length), FEWEST_CLUSTERS)
     return np.asarray(steps[np.argsort(order)] * n_runs // count)
 
 
-def _memory(causes: list[Floats], noise: Floats, keys: list[Ints], evidence: float) -> float:
-    """The autocorrelation of a cause times the noise, or 0 if it is slight or in doubt."""
-    cause = max((persistence(values, keys) for values in causes), default=0.0)
-    weaker, stronger = sorted([cause, persistence(noise, keys)])
-    error, memory = len(noise) ** -0.5, weaker * stronger
-    shown = weaker > _LIKELY * error and stronger > evidence * error
-    return memory if shown and 1 + 2 * memory > LEAST_DESIGN_EFFECT else 0.0
+def _is_mere_sorting(
+    causes: list[Floats], noise: Floats, outcome: Floats, frame: pd.DataFrame
+) -> bool:
+    """Independent rows seem to persist once they are sorted, but not given their sort keys."""
+    if not (keys := sort_keys(frame)):
+        return False
+    if is_monotone(outcome):
+        return True
+    by_outcome = seldom_turns(outcome)
+    keys += [deciles(outcome)] * by_outcome
+    cause, left = max(persistence(values, keys) for values in causes), persistence(noise, keys)
+    if not (cause or by_outcome):  # The cause is a key itself, as a launch or a trend is.
+        return bool(left < _CLEAR / len(noise) ** 0.5)
+    return not _memory(cause, left, len(noise), _LIKELY)
+
+
+def _memory(cause: float, noise: float, count: int, evidence: float) -> float:
+    """The product of two autocorrelations, or 0 if it is slight or in doubt."""
+    weaker, stronger = sorted(np.multiply([cause, noise], count**0.5))
+    shown = weaker > _LIKELY and weaker + stronger > _LIKELY + evidence
+    return cause * noise if shown and 1 + 2 * cause * noise > LEAST_DESIGN_EFFECT else 0.0

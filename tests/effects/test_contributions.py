@@ -102,3 +102,13 @@ def test_the_curve_is_not_confounded_and_labels_get_a_row_each(shop):
 def test_bad_input_is_named(shop, verb, arguments, options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         getattr(shop.causal, verb)(*arguments, **options)
+
+
+def test_there_is_no_return_on_amounts_that_mostly_cancel():
+    df = cda.datasets.weekly_sales(60, 1)
+    usual, lowest = (
+        df.causal.contributions("sales", "price", versus=price).table.per_unit.item()
+        for price in (df.price.median(), df.price.min())
+    )
+    assert np.isnan(usual)
+    assert lowest == pytest.approx(-120, rel=0.5)

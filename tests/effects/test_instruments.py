@@ -145,3 +145,13 @@ def test_too_few_rows_for_the_instruments_are_not_called_a_weak_first_stage(two_
     with pytest.warns(cda.CausalWarning, match="too few independent rows"):
         result = by_iv(two_instruments.head(12))
     assert result.interval == (-np.inf, np.inf)
+
+
+def test_a_group_without_an_estimate_is_named(rng):
+    df = instrumented(rng, 500)
+    df["shop"] = np.where(np.arange(500) < 3, "tiny", "large")
+    with pytest.warns(cda.CausalWarning, match="no estimate for 'tiny'"):
+        result = by_iv(df, by="shop")
+    assert result.groups.estimate.isna().tolist() == [False, True]
+    assert "nan" not in repr(result)
+    assert "unknown" in result._repr_html_()

@@ -136,3 +136,9 @@ def test_sensitivity_bounds_hold_with_carry_over(campaign):
     strength = partial_r2(frame, "adds", ["u"], []), partial_r2(frame, "sales", ["u"], ["adds"])
     low, high = found.sensitivity().bounds(*strength)
     assert 1 < low < 2 < found.estimate < high
+
+
+def test_the_time_may_be_a_node_that_the_outcome_does_not_read():
+    frame = cda.datasets.weekly_sales(60, 1).causal.attach("tv, price -> sales; week -> price")
+    result = frame.causal.effect("sales", {"tv": 0}, random_state=0)
+    assert {*result.sensitivity().table.index} == {"price", "week"}

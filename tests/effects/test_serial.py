@@ -51,6 +51,11 @@ def test_columns_that_rise_with_time_are_no_sign_of_sorting():
     assert is_widened(ask(df.assign(batch=(df.index // 4).astype(str))))
 
 
+def test_a_launch_is_no_sign_of_sorting():
+    df = table(0, 0.8)
+    assert is_widened(ask(df.assign(y=df.y - df.t, t=1 * (df.index >= 80))))
+
+
 @pytest.mark.parametrize("flags", [False, True])
 def test_sorted_rows_stay_independent(flags):
     df = table(0, 0.0, 400)

@@ -120,14 +120,15 @@ def gather(study: Study | None, figures: Floats) -> Evidence | str:
 
 
 def _confounders(study: Study) -> Parents:
-    """The adjustment set, in which the time and the unit may be no nodes."""
+    """The adjustment set, in which the time and the unit may be columns that no arm reads."""
     names, panel = study.adjustment_set or [], study.model.panel
-    found = study.columns([name for name in names if name in study.model.nodes])
+    found = study.columns([name for name in names if name in study.facts.values])
     if not (study.series and panel):
         return found
     placed = study.query.with_panel_in_graph(panel, *study.cells)
     graph, columns = placed.specification.graph, placed.data.columns
-    places = [name for name in graph.nodes if name not in study.model.nodes and name in columns]
+    unread = {*names} - study.facts.values.keys() | {*graph.nodes} - study.model.nodes.keys()
+    places = [name for name in graph.nodes if name in unread and name in columns]
     return found.joined(*placed.data.parents(places))
 
 
