@@ -105,7 +105,7 @@ def _sorted_by(first: Dataset, second: Dataset) -> Ints:
     keys = [np.append(before, 0 * after)]
     keys += [np.append(key, after) for key in sort_keys(first.frame)]
     keys += [np.append(before, key) for key in sort_keys(second.frame)]
-    return np.column_stack(keys) + 1
+    return np.asarray(np.column_stack(keys) + 1)
 
 
 def _codes(first: Dataset, second: Dataset, names: list[Name]) -> Ints:

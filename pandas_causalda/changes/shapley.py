@@ -21,9 +21,6 @@ from pandas_causalda.changes.unrolling import Unrolled
 from pandas_causalda.data.resampling import evenly
 from pandas_causalda.data.rows import Rows
 from pandas_causalda.mechanisms import Facts, as_mechanism
-from pandas_causalda.mechanisms.adapters.estimator import Estimator
-from pandas_causalda.mechanisms.default import Default
-from pandas_causalda.mechanisms.nonparametric.bandwidths import KernelDonors
 from pandas_causalda.mechanisms.trial import SelfScoring
 from pandas_causalda.scm import FittedModel, Specification, read_rows
 
@@ -66,10 +63,10 @@ def chosen_mechanisms(specification: Specification, pooled: Pooled) -> dict[Name
     """The user's choices that can learn either frame, with further inputs and recoded labels."""
     graph, found = specification.graph.observed(), dict[Name, SelfScoring]()
     for name, choice in specification.mechanisms.items():
-        mechanism, labels = as_mechanism(choice), pooled.levels.keys() & graph.parents(name)
-        may_name_levels = labels and hasattr(choice, "steps")  # a pipeline's encoder
-        if isinstance(mechanism, Default | KernelDonors | Estimator) and not may_name_levels:
-            found[name] = mechanism
+        learns = choice != "table" if isinstance(choice, str) else hasattr(choice, "get_params")
+        # A pipeline's encoder may name the levels.
+        if learns and not (hasattr(choice, "steps") and pooled.levels.keys() & graph.parents(name)):
+            found[name] = as_mechanism(choice)
     return found
 
 

@@ -73,7 +73,7 @@ def contrast(
         found = _estimated(study, method, debiased=debiased)
         if runs := in_runs(study):
             found = _widened(found, _estimated(runs, method, debiased=debiased))
-    notes = note_on_runs(runs) if runs else notes_on_dependence(study)
+    notes = notes_on_dependence(study) | (note_on_runs(runs) if runs else {})
     return replace(found, notes=found.notes | notes)
 
 

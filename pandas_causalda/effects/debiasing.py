@@ -64,7 +64,8 @@ def debiased(
 
     def regress() -> tuple[Projection, Callable[[Parents], Floats]]:
         observed = inputs([t.observed for t in treatments], adjustment.confounders).take(known)
-        left, size_at = residuals[known], _ones
+        left = residuals[known]
+        size_at: Callable[[Parents], Floats] = _ones
         if long_tailed:
             sizes, size_at = _sizes(observed, len(adjustment.scores) + 1, left)
             # As in a Tweedie regression, rows with larger values are more precise for their size.

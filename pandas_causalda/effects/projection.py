@@ -129,7 +129,7 @@ class Projection:
             # A unit that pulls the fit hides its noise, and borrows the other units' instead.
             sandwich += (1 + leverages) @ scores**2
             by_row += [] if blocks is None else [np.stack([scores, powers])]
-            third, skew = third + cubes.sum(axis=0), skew + errors**2 @ errors / size
+            third, skew = third + cubes.sum(axis=0), skew + float(errors**2 @ errors) / size
             borrowed += leverages**2 @ powers
             second, fourth = second + powers.sum(axis=0), fourth + (powers**2).sum(axis=0)
             squares, spare = squares + float(errors @ errors), spare + (1 - leverages).sum()

@@ -45,12 +45,13 @@ def _runs(study: Study) -> Ints | None:
     """Where groups such as months cluster the interval already, the runs are made of those."""
     data = study.query.data
     order = pd.unique(data.positions[data.observed])
-    if not is_grouped(steps := pd.factorize(study.units[order])[0]):
+    units = study.found_unit[0].codes if study.found_unit else study.units
+    if not is_grouped(steps := pd.factorize(units[order])[0]):
         return None
     rows, count = order[steps < _MOST_STEPS], steps.max() + 1
 
     def by_step(values: Floats) -> Floats:
-        return pd.Series(values[rows]).groupby(steps[: len(rows)]).mean().to_numpy()
+        return np.asarray(pd.Series(values[rows]).groupby(steps[: len(rows)]).mean(), float)
 
     causes = list(map(by_step, study.treatments))
     noise = by_step(np.where(study.known, study.values - study.fitted, np.nan))

@@ -85,4 +85,5 @@ def _spaced(rows: Ints, most: int) -> Ints:
 def _bumps(points: Floats, centres: Floats, width: float) -> Floats:
     from scipy.spatial.distance import cdist
 
-    return np.exp(-cdist(points, centres, "sqeuclidean").clip(max=99 * width**2) / (2 * width**2))
+    squares = cdist(points / width, centres / width, "sqeuclidean")
+    return np.asarray(np.exp(-squares.clip(max=99) / 2))

@@ -154,4 +154,4 @@ def test_a_group_without_an_estimate_is_named(rng):
         result = by_iv(df, by="shop")
     assert result.groups.estimate.isna().tolist() == [False, True]
     assert "nan" not in repr(result)
-    assert "unknown" in result._repr_html_()
+    assert "unknown" in repr(result)
