@@ -21,7 +21,7 @@ def explorer_pictures():
         with _explorer(server, f"df.causal.attach({_FLAWED!r})", "explorer-edit.png") as page:
             page.press("Edit").press("Check")
         with _explorer(
-            server, "cda.datasets.weekly_sales()", "explorer-time.png", ".cda-panels"
+            server, "cda.datasets.weekly_sales()", "explorer-time.png", ".cda-charts"
         ) as page:
             page.click("tv").press("shift", "tv").type("tv", 80).drag_span(0.42, 0.47)
 

@@ -46,7 +46,7 @@ def test_any_frame_can_be_explored_and_plotted(df, data):
     name = data.draw(st.sampled_from(list(df.columns)))
     answer = send(widget, control(widget, name), focus=(number(widget, name), 0))
     assert answer["error"] == ""
-    assert "nan" not in json.dumps([answer["faces"], answer["panels"], widget._learned])
+    assert "nan" not in json.dumps([answer["faces"], answer["charts"], widget._learned])
     assert df.causal.plot(do=widget.interventions).axes[0].patches
 
 
@@ -153,7 +153,7 @@ def test_rows_stay_in_python(rng):
         sizes.append(len(state))
     assert sizes[1] < 1.1 * sizes[0]
     dots = [
-        s[1] for _, shapes in send(widget, focus=(0, 1))["panels"] for s in shapes if "dots" in s[0]
+        s[1] for _, shapes in send(widget, focus=(0, 1))["charts"] for s in shapes if "dots" in s[0]
     ]
     assert [0 < outline.count("M") <= 400 for outline in dots] == [True, True]
 

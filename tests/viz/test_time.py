@@ -114,7 +114,7 @@ def test_a_response_and_a_contribution_are_those_of_the_verbs(panel):
     direct = panel.causal.contributions("sales", "tv", random_state=0)
     assert answer["response"][0] == repr(direct).partition("\n")[0]
     assert answer["strips"][2][0] == "Contribution of tv"
-    [curve] = [shape[1] for shape in answer["panels"][0][1] if shape[0].startswith("curve")]
+    [curve] = [shape[1] for shape in answer["charts"][0][1] if shape[0].startswith("curve")]
     assert (np.diff(heights(curve)) > 0).all()
     assert scenario(widget, unit=1)["response"] == answer["response"]
     assert scenario(widget, focus="tv")["response"] == []

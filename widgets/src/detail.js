@@ -60,7 +60,7 @@ export class DetailView {
       this.#effect,
       this.series.element,
       this.#response,
-      html("div", { class: "cda-panels" }, this.#live, this.#learned),
+      html("div", { class: "cda-charts" }, this.#live, this.#learned),
       this.#sentence,
     );
   }
@@ -85,17 +85,17 @@ export class DetailView {
 
   /** @param {import("./link.js").Answer} answer */
   update(answer) {
-    patch(this.#live, answer.panels.map((panel) => this.#figure(panel)));
+    patch(this.#live, answer.charts.map((chart) => this.#figure(chart)));
     this.#estimate.hidden = !answer.estimable || Boolean(answer.error);
     showLines(this.#effect, this.link.busy ? [] : answer.effect);
     showLines(this.#response, answer.response);
     this.series.update(answer);
   }
 
-  /** @param {{sentence: string, panels: import("./dom.js").Panel[], causes: number[]}} learned */
-  showLearned({ sentence, panels, causes }) {
+  /** @param {{sentence: string, charts: import("./dom.js").Chart[], causes: number[]}} learned */
+  showLearned({ sentence, charts, causes }) {
     setText(this.#sentence, sentence);
-    this.#learned.replaceChildren(...panels.map((panel) => this.#figure(panel)));
+    this.#learned.replaceChildren(...charts.map((chart) => this.#figure(chart)));
     const chosen = this.#causes[this.#cause.selectedIndex];
     this.#causes = causes;
     this.#cause.replaceChildren(...this.#options(causes));
@@ -108,9 +108,9 @@ export class DetailView {
     return nodes.map((node) => new Option(this.link.board.nodes[node].name));
   }
 
-  /** At its natural size, so that its text is too. @param {import("./dom.js").Panel} panel */
+  /** At its natural size, so that its text is too. @param {import("./dom.js").Chart} chart */
   #figure([title, shapes]) {
-    const [width, height] = this.link.board.panel;
+    const [width, height] = this.link.board.chart;
     return html(
       "figure",
       { style: `width: ${width}px` },

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {[string, string] | [string, string, number, number, string]} Shape
- * @typedef {[title: string, shapes: Shape[]]} Panel
+ * @typedef {[title: string, shapes: Shape[]]} Chart
  * @typedef {Record<string, string | number | boolean | null | ((event: any) => void)>} Attributes
  */
 

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {import("./dom.js").Shape} Shape
- * @typedef {import("./dom.js").Panel} Panel
+ * @typedef {import("./dom.js").Chart} Chart
  * @typedef {{node: number, on: boolean, mode: string, cut: boolean[],
  *   paused?: {mode: string, on: boolean} | null, [key: string]: any}} Control
  *   `paused` is what a click on an edge has put aside.
@@ -12,7 +12,7 @@
  *   shapes: Shape[], spec: ControlSpec}} GraphNode Only a column has all of these.
  * @typedef {[place: number, label: string][]} Ticks
  * @typedef {{periods: number, strip: number[], ticks: Ticks, units: string[]}} Time
- * @typedef {{nodes: GraphNode[], edges: string[], card: number[], oval: number, panel: number[],
+ * @typedef {{nodes: GraphNode[], edges: string[], card: number[], oval: number, chart: number[],
  *   legend: Record<string, string>, legendNote: string, time: Time | null}} Board
  * @typedef {[line: string, head: string, middle: number[]]} Route
  * @typedef {{width: number, height: number, corners: Record<string, number[]>,
@@ -30,7 +30,7 @@
  * @typedef {{number: number, sender: string | null, revision: number, editing: boolean,
  *   controls: Control[], focus: number[], span: number[] | null, dates: string[],
  *   unit: number | null, faces: Record<string, Face>, ranking: number[],
- *   edges: Record<string, string>, panels: Panel[], strips: Strip[], response: string[],
+ *   edges: Record<string, string>, charts: Chart[], strips: Strip[], response: string[],
  *   estimable: boolean, replayed: boolean, notes: string[], code: string, error: string,
  *   offer: number | null, news: string[], refusal: string, effect: string[],
  *   report: {text: string, result: string, code: string} | null}} Answer

@@ -64,14 +64,14 @@ class CodeWriter:
 
     def preview(self) -> str:
         """The call that gives the scenario's rows."""
-        if self._editor.scene.outcome.facts:
+        if self._editor.scene.run.facts:
             return self._call("counterfactual", self._mapping("interventions"))
         return self.generating("sample", ROWS)
 
     def generating(self, verb: str, n: int) -> str:
-        outcome = self._editor.scene.outcome
-        do = [f"do={self._mapping('interventions')}"] * bool(outcome.acting)
-        given = [f"given={self._mapping('given')}"] * bool(outcome.given)
+        run = self._editor.scene.run
+        do = [f"do={self._mapping('interventions')}"] * bool(run.acting)
+        given = [f"given={self._mapping('given')}"] * bool(run.given)
         return self._call(verb, str(n), *do, *given)
 
     def attach(self) -> str:
@@ -100,10 +100,10 @@ class CodeWriter:
         return self._namespace.with_imports("\n".join(lines) + ")")
 
     def _mapping(self, attribute: str) -> str:
-        outcome, entries = self._editor.scene.outcome, {}
-        for name, request in (outcome.given if attribute == "given" else outcome.acting).items():
+        run, entries = self._editor.scene.run, {}
+        for name, request in (run.given if attribute == "given" else run.acting).items():
             try:
-                limited = attribute != "given" and request is not outcome.asked[name]
+                limited = attribute != "given" and request is not run.asked[name]
                 entries[name] = self._plan(name) if limited else source(request, self._namespace)
             except NoSourceError:
                 entries[name] = f"{self.names.widget}.{attribute}[{name!r}]"
@@ -112,7 +112,7 @@ class CodeWriter:
     def _plan(self, name: Name) -> str:
         """What `Periods.plan` computes, for the usual columns."""
         scene, frame = self._editor.scene, self.names.frame
-        request, column = scene.outcome.asked[name], scene.comparison.nodes[name].column
+        request, column = scene.run.asked[name], scene.comparison.nodes[name].column
         if not isinstance(request, Shift | Scale):
             values = f"pd.Series({source(request, self._namespace)}, {frame}.index)"
         elif is_plain_number(column):
@@ -129,7 +129,7 @@ class CodeWriter:
 
     def _span(self) -> str:
         scene, frame = self._editor.scene, self._editor.frame
-        periods, span = scene.comparison.periods, scene.outcome.span
+        periods, span = scene.comparison.periods, scene.run.span
         assert periods
         assert span
         if (name := periods.timeline.name) in frame.columns:

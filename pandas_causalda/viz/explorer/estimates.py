@@ -11,8 +11,8 @@ from pandas_causalda.data.columns import TimeColumn
 from pandas_causalda.graph import reachable
 from pandas_causalda.viz.explorer.notices import caught_warnings
 from pandas_causalda.viz.views import detail
-from pandas_causalda.viz.views.axes import Panel
-from pandas_causalda.viz.views.comparison import SEED, Comparison, Outcome
+from pandas_causalda.viz.views.axes import Chart
+from pandas_causalda.viz.views.comparison import SEED, Comparison, Run
 from pandas_causalda.viz.views.periods import is_number
 from pandas_causalda.viz.views.units import number
 
@@ -25,15 +25,15 @@ class Response(NamedTuple):
 
     name: Name
     cause: Name
-    panel: Panel
+    chart: Chart
     lines: list[str]
     contributions: Floats | None
     """For each of the frame's rows."""
 
 
-def has_effect(comparison: Comparison, outcome: Outcome, name: Name) -> bool:
+def has_effect(comparison: Comparison, run: Run, name: Name) -> bool:
     """Whether ``effect`` can answer for this scenario. It averages over all observed rows."""
-    is_open = name in outcome.reached and name not in outcome.acting and not outcome.given
+    is_open = name in run.reached and name not in run.acting and not run.given
     return is_open and _has_mean(comparison, name)
 
 
@@ -47,15 +47,15 @@ def numeric_causes(comparison: Comparison, name: Name) -> list[Name]:
     return [cause for cause in causes if _is_identified(comparison, name, cause)]
 
 
-def effect_lines(comparison: Comparison, outcome: Outcome, name: Name, **options: Any) -> list[str]:
+def effect_lines(comparison: Comparison, run: Run, name: Name, **options: Any) -> list[str]:
     """The estimate with its confidence interval, and then its assumptions."""
     from pandas_causalda.effects import effect
 
-    if not has_effect(comparison, outcome, name):
+    if not has_effect(comparison, run, name):
         raise ValueError(f"Switch on an intervention that reaches {name!r}, and switch see off.")
     data = comparison.model.specification, comparison.frame
     with caught_warnings():  # its notes say the same
-        result = effect(*data, name, outcome.acting, random_state=SEED, **options)
+        result = effect(*data, name, run.acting, random_state=SEED, **options)
     return repr(result).split("\n")
 
 
@@ -74,7 +74,7 @@ def response_to(comparison: Comparison, name: Name, cause: Name, **options: Any)
         added = contributions(*data, name, [cause], versus, random_state=SEED, **options)
     values = column.read(pd.Series(curve.table.index))
     table = curve.table[["estimate", "low", "high"]].to_numpy(float)
-    panel = detail.response_curve(comparison.nodes[name], comparison.nodes[cause], values, table)
+    chart = detail.response_curve(comparison.nodes[name], comparison.nodes[cause], values, table)
     lines = [repr(added).partition("\n")[0]]
     if np.isfinite(returns := added.table[["per_unit", "marginal"]].to_numpy(float)[0]).all():
         average, marginal = map(number, returns)
@@ -83,7 +83,7 @@ def response_to(comparison: Comparison, name: Name, cause: Name, **options: Any)
         )
     lines += dict.fromkeys([*added.notes, *curve.notes])
     rows = added.rows[cause].to_numpy(float) if len(added.rows) == len(frame) else None
-    return Response(name, cause, panel, lines, rows)
+    return Response(name, cause, chart, lines, rows)
 
 
 def _has_mean(comparison: Comparison, name: Name) -> bool:

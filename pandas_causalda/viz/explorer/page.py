@@ -12,7 +12,7 @@ from pandas_causalda.viz.explorer.controls import Controls
 from pandas_causalda.viz.explorer.node_ids import NodeIds
 from pandas_causalda.viz.explorer.notices import in_page_words
 from pandas_causalda.viz.views import axes, cards, detail, edges, series
-from pandas_causalda.viz.views.comparison import Comparison, Outcome
+from pandas_causalda.viz.views.comparison import Comparison, Run
 
 
 class Page:
@@ -31,7 +31,7 @@ class Page:
         return {
             "card": [cards.WIDTH, cards.HEIGHT],
             "oval": OVAL_HEIGHT,
-            "panel": [axes.WIDTH, axes.HEIGHT],
+            "chart": [axes.WIDTH, axes.HEIGHT],
             "legend": cards.LEGEND,
             "legendNote": cards.LEGEND_NOTE,
             "nodes": [{"name": str(name), **self._node(name)} for name in self._ids.names],
@@ -41,32 +41,32 @@ class Page:
 
     def view(
         self,
-        outcome: Outcome,
+        run: Run,
         focus: list[Name],
         unit: int | None,
         response: estimates.Response | None,
     ) -> dict[str, Any]:
         """What a scenario changes. Cards that it cannot reach are not sent, so they cannot move."""
         comparison, numbers, name = self._comparison, self._ids.numbers, focus[0]
-        panels = [detail.distribution(comparison, outcome, name)]
+        charts = [detail.distribution(comparison, run, name)]
         if len(focus) == 2:
-            panels += detail.pair(comparison, outcome, focus[1], name)
-        faces = {node: self._cards[node].moved(outcome) for node in outcome.reached}
-        moved = [node for node in faces if node not in outcome.acting and node not in outcome.given]
+            charts += detail.pair(comparison, run, focus[1], name)
+        faces = {node: self._cards[node].moved(run) for node in run.reached}
+        moved = [node for node in faces if node not in run.acting and node not in run.given]
         moved.sort(key=lambda node: -faces[node].size)
-        states = edges.edge_states(comparison.graph, outcome)
+        states = edges.edge_states(comparison.graph, run)
         return {
             "faces": {
                 str(numbers[node]): self._abridged(node, face) for node, face in faces.items()
             },
             "ranking": [numbers[node] for node in moved if faces[node].size],
             "edges": {self._ids.key(*arc): state for arc, state in states.items()},
-            "panels": [*([response.panel] if response else []), *panels],
-            "strips": self._strips(outcome, name, unit, response) if comparison.periods else [],
+            "charts": [*([response.chart] if response else []), *charts],
+            "strips": self._strips(run, name, unit, response) if comparison.periods else [],
             "response": list(map(in_page_words, response.lines)) if response else [],
-            "estimable": estimates.has_effect(comparison, outcome, name),
-            "replayed": bool(outcome.facts),
-            "notes": list(map(in_page_words, outcome.scenario.notes)),
+            "estimable": estimates.has_effect(comparison, run, name),
+            "replayed": bool(run.facts),
+            "notes": list(map(in_page_words, run.scenario.notes)),
         }
 
     def described(self, layouts: Iterable[Layout]) -> list[dict[str, Any]]:
@@ -115,10 +115,10 @@ class Page:
         }
 
     def _strips(
-        self, outcome: Outcome, name: Name, unit: int | None, response: estimates.Response | None
+        self, run: Run, name: Name, unit: int | None, response: estimates.Response | None
     ) -> list[series.Strip]:
         own = self._series(unit)
-        strips = own.strips(outcome, name)
+        strips = own.strips(run, name)
         if response and response.contributions is not None:
             added = response.contributions[own.positions]
             strips.append(own.gain(f"Contribution of {response.cause}", added, name))
@@ -128,6 +128,6 @@ class Page:
         return self.described(edges.card_layouts(self._comparison.graph, further))
 
     def _learned(self, name: Name) -> dict[str, Any]:
-        sentence, panels = detail.learned(self._comparison, name)
+        sentence, charts = detail.learned(self._comparison, name)
         causes = [self._ids.numbers[c] for c in estimates.numeric_causes(self._comparison, name)]
-        return {"sentence": sentence, "panels": panels, "causes": causes}
+        return {"sentence": sentence, "charts": charts, "causes": causes}

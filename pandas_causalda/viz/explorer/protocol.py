@@ -115,7 +115,7 @@ class RequestHandler:
                 return []
             if self.error:
                 raise ValueError("The scenario does not run.")
-            lines = estimates.effect_lines(comparison, scene.outcome, name, model=model)
+            lines = estimates.effect_lines(comparison, scene.run, name, model=model)
             return list(map(in_page_words, lines))
         except (Exception, KeyboardInterrupt) as error:
             return ["No estimate.", explained(error)]

@@ -12,7 +12,7 @@ from pandas_causalda.viz.explorer.estimates import Response
 from pandas_causalda.viz.explorer.node_ids import NodeIds
 from pandas_causalda.viz.explorer.notices import explained
 from pandas_causalda.viz.explorer.page import Page
-from pandas_causalda.viz.views.comparison import Comparison, Outcome
+from pandas_causalda.viz.views.comparison import Comparison, Run
 from pandas_causalda.viz.views.edges import policy_edges
 from pandas_causalda.viz.views.periods import Span
 
@@ -48,7 +48,7 @@ class Scene:
     def show(self, do: Mapping[Any, Any] | None, given: Mapping[Any, Any] | None) -> None:
         """Take a scenario from Python, where plans stand in the place of a span."""
         self._adopt(self.comparison.run(do, given))
-        self.controls.show(self.outcome.do, self.outcome.given)
+        self.controls.show(self.run.do, self.run.given)
         self.span = None
 
     def follow(self, request: Mapping[str, Any]) -> None:
@@ -58,18 +58,18 @@ class Scene:
             raise ValueError("The page must select one node or two.")
         self.focus = [self.controls.column(number) for number in focus]
         self._place(request.get("span"), request.get("unit"))
-        outcome = self.outcome
+        run = self.run
         try:
             do, given = self.controls.read(controls)
             self.controls.current = controls  # type: ignore[assignment]
-            outcome = self.comparison.run(do, given, self.span)
+            run = self.comparison.run(do, given, self.span)
         finally:  # the detail view follows the selection even then
-            self._adopt(outcome)
+            self._adopt(run)
 
     def show_response(self, response: Response) -> None:
         """It stays for as long as its node is in detail, since no scenario changes it."""
         self._response = response
-        self._adopt(self.outcome)
+        self._adopt(self.run)
 
     def inherit(self, earlier: Choices) -> list[str]:
         """Keep what still makes sense of another graph's scenario, and say what does not."""
@@ -83,17 +83,17 @@ class Scene:
             news.append("This model uses no time, so the interventions now act on every row.")
         controls = self.controls.current
         try:
-            outcome = self._run(controls)
+            run = self._run(controls)
         except Exception:  # policies are users' code, which may raise anything
-            outcome = self.outcome
+            run = self.run
             for index, control in enumerate(controls):
                 try:
-                    outcome = self._run(controls[: index + 1])
+                    run = self._run(controls[: index + 1])
                 except Exception as error:
                     controls[index] = control | {"on": False}
                     name = self.controls.column(control["node"])
                     news.append(f"The control on {name!r} is switched off. {explained(error)}")
-        self._adopt(outcome)
+        self._adopt(run)
         return news
 
     def _place(self, span: Any, unit: Any) -> None:
@@ -105,14 +105,14 @@ class Scene:
             case [int(first), int(last)] if periods and 0 <= first <= last < periods.count:
                 self.span = first, last
 
-    def _run(self, controls: Any) -> Outcome:
+    def _run(self, controls: Any) -> Run:
         return self.comparison.run(*self.controls.read(controls), self.span)
 
-    def _adopt(self, outcome: Outcome) -> None:
+    def _adopt(self, run: Run) -> None:
         response = (
             self._response if self._response and self._response.name == self.focus[0] else None
         )
-        view = self.page.view(outcome, self.focus, self.unit, response)
+        view = self.page.view(run, self.focus, self.unit, response)
         learned = self.page.learned(self.focus[0])
-        self.layouts = self.page.layouts(policy_edges(outcome))
-        self.outcome, self.view, self.learned = outcome, view, learned
+        self.layouts = self.page.layouts(policy_edges(run))
+        self.run, self.view, self.learned = run, view, learned

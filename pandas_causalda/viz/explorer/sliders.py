@@ -51,7 +51,7 @@ class ControlSpec:
             return Cut(*(parent for parent, flag in zip(self.parents, flags, strict=True) if flag))
         if mode == "shift":
             amount = _number(settings.get("shift"))
-            return Shift(self.units.span(amount) if self.units.name else amount)
+            return Shift(self.units.duration(amount) if self.units.name else amount)
         if mode == "scale":
             return Scale(_number(settings.get("scale")))
         if mode == "draw":

@@ -107,13 +107,11 @@ class Explorer(Displayed):
     @property
     def preview(self) -> pd.DataFrame:
         """The rows that the page shows for the scenario."""
-        editor, outcome = self._editor, self._editor.scene.outcome
+        editor, run = self._editor, self._editor.scene.run
         with caught_warnings():  # the page shows them
-            if outcome.facts:
-                return editor.model.counterfactual(editor.frame, outcome.acting, random_state=SEED)
-            return editor.model.sample(
-                ROWS, do=outcome.acting, given=outcome.given, random_state=SEED
-            )
+            if run.facts:
+                return editor.model.counterfactual(editor.frame, run.acting, random_state=SEED)
+            return editor.model.sample(ROWS, do=run.acting, given=run.given, random_state=SEED)
 
     @property
     def code(self) -> str:
@@ -150,7 +148,7 @@ class Explorer(Displayed):
             The observed rows, then the new ones.
         """
         editor, n = self._editor, self.n if n is None else n
-        do, given = editor.scene.outcome.acting, editor.scene.outcome.given
+        do, given = editor.scene.run.acting, editor.scene.run.given
         rows = augment(editor.model, editor.frame, n, do=do, given=given, random_state=SEED)
         self.result = rows
         return rows
@@ -185,7 +183,7 @@ class Explorer(Displayed):
             try:
                 # A column that moves from seeing to doing, or back, leaves the other mapping.
                 moved = requests if isinstance(requests, Mapping) else ()
-                kept = {k: v for k, v in getattr(scene.outcome, other).items() if k not in moved}
+                kept = {k: v for k, v in getattr(scene.run, other).items() if k not in moved}
                 scene.show(**{option: requests, other: kept})
                 self._handler.error = ""
             except Exception as error:
@@ -227,7 +225,7 @@ class Explorer(Displayed):
         with caught_warnings() as warned:
             self.augment()
         self._writer.rename(self, self._number)
-        news = [text for text in warned if text not in self._editor.scene.outcome.scenario.notes]
+        news = [text for text in warned if text not in self._editor.scene.run.scenario.notes]
         text = f"{len(self._editor.frame):,} observed and {self.n:,} synthetic rows are in:"
         return {
             "text": " ".join([*news, text]),
@@ -252,8 +250,8 @@ class Explorer(Displayed):
                     setattr(self, name, value)
         self.editing, self.error = handler.editing, handler.error
         for name in ("graph", "interventions", "given"):
-            outcome = editor.scene.outcome  # afresh, since an observer may assign
-            current = {"graph": editor.graph, "interventions": outcome.do, "given": outcome.given}
+            run = editor.scene.run  # afresh, since an observer may assign
+            current = {"graph": editor.graph, "interventions": run.do, "given": run.given}
             value = current[name]
             # An unchanged one is left alone, since its own assignment may be on hold.
             if not _same(self._published.get(name), value):
@@ -269,7 +267,7 @@ class Explorer(Displayed):
         scene = self._editor.scene
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # the page itself has the browser's fonts
-            return scenario_figure(scene.comparison, scene.outcome)._repr_png_()
+            return scenario_figure(scene.comparison, scene.run)._repr_png_()
 
 
 def _private_copy(frame: pd.DataFrame) -> pd.DataFrame:

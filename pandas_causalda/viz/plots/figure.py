@@ -13,7 +13,7 @@ from pandas_causalda.graph.drawing.layout import MARGIN
 from pandas_causalda.model import CausalModel
 from pandas_causalda.viz.plots.canvas import Canvas
 from pandas_causalda.viz.views.cards import LEGEND, Card, latent_shapes
-from pandas_causalda.viz.views.comparison import Comparison, Outcome
+from pandas_causalda.viz.views.comparison import Comparison, Run
 from pandas_causalda.viz.views.edges import card_layouts, edge_labels, edge_states, policy_edges
 from pandas_causalda.viz.views.shapes import FONT_SIZES, Path, Shape, Text, line, rectangle
 
@@ -28,18 +28,18 @@ def plot(
     given: Mapping[Any, Any] | None,
 ) -> Picture:
     comparison = Comparison(model, frame)
-    outcome = comparison.run(do, given)
-    for message, category in outcome.scenario.notes.items():
+    run = comparison.run(do, given)
+    for message, category in run.scenario.notes.items():
         warn(message, category)
-    return scenario_figure(comparison, outcome)
+    return scenario_figure(comparison, run)
 
 
-def scenario_figure(comparison: Comparison, outcome: Outcome) -> Picture:
-    across, down = card_layouts(comparison.graph, policy_edges(outcome))
+def scenario_figure(comparison: Comparison, run: Run) -> Picture:
+    across, down = card_layouts(comparison.graph, policy_edges(run))
     sizes = [max(option.width, _BEST_ASPECT * option.height) for option in (across, down)]
     layout = across if sizes[0] <= 1.3 * sizes[1] else down
-    states = edge_states(comparison.graph, outcome)
-    legend, legend_width = _legend(with_scenario=bool(outcome.reached))
+    states = edge_states(comparison.graph, run)
+    legend, legend_width = _legend(with_scenario=bool(run.reached))
     width = max(layout.width, legend_width + 2 * MARGIN)
     canvas, left = Canvas(width, layout.height + _LEGEND_HEIGHT), (width - layout.width) / 2
     for edge, route in layout.routes.items():
@@ -51,18 +51,18 @@ def scenario_figure(comparison: Comparison, outcome: Outcome) -> Picture:
             shapes += [Path("cross", line([(x - 4, y - dy), (x + 4, y + dy)])) for dy in (4, -4)]
         canvas.draw(shapes, left)
     for name, (x, y) in layout.corners.items():
-        canvas.draw(_face(comparison, outcome, name), left + x, y)
+        canvas.draw(_face(comparison, run, name), left + x, y)
     for (x, y), label in edge_labels(layout, comparison.nodes).values():
         canvas.draw(label, left + x, y)
     canvas.draw(legend, (width - legend_width) / 2, layout.height + 2)
     return canvas.figure
 
 
-def _face(comparison: Comparison, outcome: Outcome, name: Name) -> list[Shape]:
+def _face(comparison: Comparison, run: Run, name: Name) -> list[Shape]:
     if name not in comparison.nodes:
         return latent_shapes(name)
     card = Card(comparison, name)
-    return (card.moved(outcome) if name in outcome.reached else card.at_rest()).shapes
+    return (card.moved(run) if name in run.reached else card.at_rest()).shapes
 
 
 def _legend(*, with_scenario: bool) -> tuple[list[Shape], float]:

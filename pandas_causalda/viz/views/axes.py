@@ -1,4 +1,4 @@
-"""A panel of the detail view: its size, its axes, and lines within them."""
+"""A chart of the detail view: its size, its axes, and lines within them."""
 
 from typing import NamedTuple
 
@@ -16,13 +16,13 @@ TICK_SIZE = FONT_SIZES["tick"]
 _LONGEST_LABEL = 100.0
 
 
-class Panel(NamedTuple):
+class Chart(NamedTuple):
     title: str
     shapes: list[Shape]
 
 
 def area_beside(up: Ticks) -> Box:
-    """What is left of a panel beside these labels, which are never cut to make room."""
+    """What is left of a chart beside these labels, which are never cut to make room."""
     widest = max((text_width(label, TICK_SIZE) for _, label in up), default=0)
     return Box(round(max(widest, 24) + 6), 20, WIDTH - 6, HEIGHT - 42)
 

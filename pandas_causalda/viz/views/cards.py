@@ -7,7 +7,7 @@ from pandas_causalda.base.types import Name
 from pandas_causalda.display.lettering import shorten, text_width
 from pandas_causalda.graph.drawing.layout import OVAL_HEIGHT
 from pandas_causalda.viz.views import captions, charts
-from pandas_causalda.viz.views.comparison import Comparison, Outcome
+from pandas_causalda.viz.views.comparison import Comparison, Run
 from pandas_causalda.viz.views.movement import Movement, movement
 from pandas_causalda.viz.views.scales import LevelScale, Scale, scale_for
 from pandas_causalda.viz.views.shapes import FONT_SIZES, Box, Path, Shape, Text, oval, rounded
@@ -48,19 +48,19 @@ class Card:
     def at_rest(self) -> Face:
         return Face([Path("card", _OUTLINE), *_chart(*self._resting(None))])
 
-    def moved(self, outcome: Outcome) -> Face:
-        name, change = self.name, movement(self._comparison, outcome, self.name)
+    def moved(self, run: Run) -> Face:
+        name, change = self.name, movement(self._comparison, run, self.name)
         state, action = "moved", ""
-        if name in outcome.acting:
-            state, action = "doing", captions.doing(outcome.asked[name], self._units)
-        elif name in outcome.given:
-            state, action = "seeing", captions.seeing(outcome.given[name], self._units)
+        if name in run.acting:
+            state, action = "doing", captions.doing(run.asked[name], self._units)
+        elif name in run.given:
+            state, action = "seeing", captions.seeing(run.given[name], self._units)
         scale, layers, lettering = self._resting(change.level)
-        layers = layers._replace(scenario=scale.count(outcome.ordered(name)))
-        if outcome.ordered_facts:
-            layers = layers._replace(model=scale.count(outcome.ordered_facts(name)))
+        layers = layers._replace(scenario=scale.count(run.ordered(name)))
+        if run.ordered_facts:
+            layers = layers._replace(model=scale.count(run.ordered_facts(name)))
         shapes: list[Shape] = [Path(f"card {state}", _OUTLINE), *_chart(scale, layers, lettering)]
-        outside = "outside the data" if outcome.is_outside(name) else ""
+        outside = "outside the data" if run.is_outside(name) else ""
         if action:
             shapes += _badge(action, state, 0, from_right=False)
         if outside:

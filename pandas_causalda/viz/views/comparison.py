@@ -30,7 +30,7 @@ def _sorter(rows: Rows) -> Callable[[Name], Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Run:
     """One scenario's rows."""
 
     asked: Mapping[Name, Any]
@@ -103,19 +103,19 @@ class Comparison:
         self.ordered = _sorter(Rows(len(rows), self.observed))
         """The `observed` values, sorted."""
 
-    def ordered_before(self, outcome: Outcome, name: Name) -> Floats:
-        return (outcome.ordered_facts or self.baseline.ordered)(name)
+    def ordered_before(self, run: Run, name: Name) -> Floats:
+        return (run.ordered_facts or self.baseline.ordered)(name)
 
-    def before(self, outcome: Outcome) -> Rows:
-        """The rows whose difference from the outcome's is the effect."""
-        return outcome.facts or self.baseline.rows
+    def before(self, run: Run) -> Rows:
+        """The rows whose difference from the run's is the effect."""
+        return run.facts or self.baseline.rows
 
     def run(
         self,
         do: Mapping[Any, Any] | None,
         given: Mapping[Any, Any] | None,
         span: Span | None = None,
-    ) -> Outcome:
+    ) -> Run:
         """Rows as ``sample`` draws them, or under a plan as ``counterfactual`` does; encoded."""
         asked, given = by_node(self.graph, do, "do"), by_node(self.graph, given, "given")
         do = {name: self._limited(name, request, span) for name, request in asked.items()}
@@ -123,7 +123,7 @@ class Comparison:
         if not any(isinstance(request, pd.Series) for request in acting.values()):
             scenario = self.model.scm.plan(acting, given)
             rows = Rows.join(list(simulate(scenario, ROWS, Noise.seeded(SEED), missing=True)))
-            return Outcome(asked, do, acting, given, span, scenario, rows)
+            return Run(asked, do, acting, given, span, scenario, rows)
         if given:
             raise ValueError(
                 "A plan or a span of time replays the frame's own rows, so it cannot be combined "
@@ -137,7 +137,7 @@ class Comparison:
         else:
             picks = np.arange(rows.size) if self.periods else positions.searchsorted(self._sample)
         picks = np.random.default_rng(SEED).permutation(picks)
-        return Outcome(
+        return Run(
             asked, do, acting, given, span, scenario, rows.take(picks), facts.take(picks), replayed
         )
 

@@ -11,7 +11,7 @@ from pandas_causalda.viz.views.axes import (
     HEIGHT,
     TICK_SIZE,
     WIDTH,
-    Panel,
+    Chart,
     area_beside,
     axes,
     band,
@@ -19,7 +19,7 @@ from pandas_causalda.viz.views.axes import (
     ticks_across,
     ticks_up,
 )
-from pandas_causalda.viz.views.comparison import Comparison, Outcome
+from pandas_causalda.viz.views.comparison import Comparison, Run
 from pandas_causalda.viz.views.movement import movement
 from pandas_causalda.viz.views.scales import LevelScale, NumberScale, Scale, axis_for, scale_for
 from pandas_causalda.viz.views.shapes import Box, Path, Shape, Text, line, oval, rectangle
@@ -33,38 +33,38 @@ _CURVE_ROWS = 400
 _SHARES = [(share, percent(share)) for share in (0, 0.5, 1)]
 
 
-def distribution(comparison: Comparison, outcome: Outcome, name: Name) -> Panel:
+def distribution(comparison: Comparison, run: Run, name: Name) -> Chart:
     """Unlike a card's, this scale widens to hold the scenario."""
     column = comparison.nodes[name].column
-    samples = [comparison.ordered(name), comparison.ordered_before(outcome, name)]
+    samples = [comparison.ordered(name), comparison.ordered_before(run, name)]
     title, level = "Distribution", None
-    if name in outcome.reached:
-        samples.append(outcome.ordered(name))
-        change = movement(comparison, outcome, name)
+    if name in run.reached:
+        samples.append(run.ordered(name))
+        change = movement(comparison, run, name)
         title, level = f"{title}: {change}", change.level
     scale = scale_for(column, samples, 13 - column.has_missing, 40, level)
     layers = charts.Layers(*(scale.count(values) for values in samples))
     if isinstance(scale, LevelScale):
         box = Box(6, 4, WIDTH - 6, HEIGHT - 4)
-        return Panel(title, charts.level_bars(scale, layers, box, "tick"))
+        return Chart(title, charts.level_bars(scale, layers, box, "tick"))
     peak = layers.peak(with_masses=True)
     step = next(step for step in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if peak / step <= 5)
     heights = [(share / peak, percent(share)) for share in np.arange(0, peak, step).tolist()]
     box = area_beside(heights)._replace(top=8)
     frame = axes(charts.plot_area(layers, box), charts.value_ticks(scale, 5), heights, name, "")
-    return Panel(title, frame + charts.histogram(layers, box, "tick", one_axis=True))
+    return Chart(title, frame + charts.histogram(layers, box, "tick", one_axis=True))
 
 
-def pair(comparison: Comparison, outcome: Outcome, across: Name, up: Name) -> list[Panel]:
+def pair(comparison: Comparison, run: Run, across: Name, up: Name) -> list[Chart]:
     """The same axes twice: observed rows, and the scenario's."""
     before = [comparison.observed[name] for name in (across, up)]
-    after = [outcome.rows.shown(name) for name in (across, up)]
+    after = [run.rows.shown(name) for name in (across, up)]
     columns = [comparison.nodes[name].column for name in (across, up)]
-    scales = [axis_for(c, both, 8) for c, *both in zip(columns, before, after, strict=True)]
+    scales = [axis_for(c, samples, 8) for c, *samples in zip(columns, before, after, strict=True)]
     area = area_beside(heights := ticks_up(scales[1]))
     frame = axes(area, ticks_across(scales[0], area), heights, across, up)
-    later = "In this scenario" if outcome.reached else "Model, left alone"
-    panels = []
+    later = "In this scenario" if run.reached else "Model, left alone"
+    both = []
     for title, style, values in (("Observed", "observed", before), (later, "scenario", after)):
         whole = ~np.isnan(values[0]) & ~np.isnan(values[1])
         xs, ys = values[0][whole], values[1][whole]
@@ -76,11 +76,11 @@ def pair(comparison: Comparison, outcome: Outcome, across: Name, up: Name) -> li
         )
         places = places[:, ((places >= 0) & (places <= 1)).all(axis=0)]
         dots = "".join(line([(area.x(x), area.y(y))]) + "Z" for x, y in places.T.tolist())
-        panels.append(Panel(title, [*frame, Path(f"dots {style}-dots", dots)]))
-    return panels
+        both.append(Chart(title, [*frame, Path(f"dots {style}-dots", dots)]))
+    return both
 
 
-def response_curve(outcome: Node, cause: Node, values: Floats, table: Floats) -> Panel:
+def response_curve(outcome: Node, cause: Node, values: Floats, table: Floats) -> Chart:
     """``table`` holds the outcome's mean at each of the cause's values, and its interval's ends."""
     across, up = axis_for(cause.column, [values], 0), axis_for(outcome.column, [table.ravel()], 2)
     heights, name = _SHARES, outcome.name
@@ -90,10 +90,10 @@ def response_curve(outcome: Node, cause: Node, values: Floats, table: Floats) ->
     shapes = axes(area, ticks_across(across, area), heights, cause.name, name)
     shapes += [Path("band", band(area, xs, lows, highs))]
     shapes += [Path("curve series-0", through(area, xs, means))]
-    return Panel(f"Response to {cause.name}, with 95% interval", shapes)
+    return Chart(f"Response to {cause.name}, with 95% interval", shapes)
 
 
-def learned(comparison: Comparison, name: Name) -> tuple[str, list[Panel]]:
+def learned(comparison: Comparison, name: Name) -> tuple[str, list[Chart]]:
     """A sentence on the node's mechanism, and its partial dependence on each parent."""
     node = comparison.nodes[name]
     sentence = f"Mechanism: {node.description}."
@@ -117,7 +117,7 @@ def learned(comparison: Comparison, name: Name) -> tuple[str, list[Panel]]:
     return sentence, [_partial_dependence(comparison, name, index) for index in indices]
 
 
-def _partial_dependence(comparison: Comparison, name: Name, index: int) -> Panel:
+def _partial_dependence(comparison: Comparison, name: Name, index: int) -> Chart:
     """One parent takes each value in turn, and the others vary as modelled."""
     node = comparison.nodes[name]
     parent, observed = node.parents[index], comparison.observed[node.parents[index].name]
@@ -143,7 +143,7 @@ def _partial_dependence(comparison: Comparison, name: Name, index: int) -> Panel
     if isinstance(up, LevelScale):
         shapes = axes(area, ticks, heights, parent.name, "")
         shapes += _share_curves(area, up, xs, drawn, joined)
-        return Panel(f"Shares of {name} by {parent.name}", shapes)
+        return Chart(f"Shares of {name} by {parent.name}", shapes)
     low, high = (up.place(edge).clip(0, 1) for edge in band_ends)
     ys, width = up.place(means).clip(0, 1), min(0.6 / len(xs), 0.14)
     if joined:
@@ -152,7 +152,7 @@ def _partial_dependence(comparison: Comparison, name: Name, index: int) -> Panel
         spread = _columns(area, xs, width, low, high)
         mean = Path("marks series-0", _columns(area, xs, width, ys - 0.01, ys + 0.01))
     shapes = [*axes(area, ticks, heights, parent.name, name), Path("band", spread), mean]
-    return Panel(f"Mean and 80% range by {parent.name}", shapes)
+    return Chart(f"Mean and 80% range by {parent.name}", shapes)
 
 
 def _share_curves(

@@ -13,7 +13,7 @@ from pandas_causalda.graph.drawing.picture import arcs_of, lagged_arcs
 from pandas_causalda.interventions.actions import Detach, Replace
 from pandas_causalda.scm import Node
 from pandas_causalda.viz.views.cards import HEIGHT, WIDTH
-from pandas_causalda.viz.views.comparison import Outcome
+from pandas_causalda.viz.views.comparison import Run
 from pandas_causalda.viz.views.shapes import FONT_SIZES, Path, Shape, Text, rounded
 
 _FROM_CAUSE = 32.0
@@ -64,9 +64,9 @@ def _pill(text: str) -> list[Shape]:
     ]
 
 
-def policy_edges(outcome: Outcome) -> tuple[Arc, ...]:
+def policy_edges(run: Run) -> tuple[Arc, ...]:
     """The edges that policies add."""
-    scenario = outcome.scenario
+    scenario = run.scenario
     return tuple(
         Arc(parent, name, both_ways=False)
         for name, action in scenario.actions.items()
@@ -75,15 +75,15 @@ def policy_edges(outcome: Outcome) -> tuple[Arc, ...]:
     )
 
 
-def edge_states(graph: Graph, outcome: Outcome) -> dict[Arc, str]:
+def edge_states(graph: Graph, run: Run) -> dict[Arc, str]:
     """The edges that are not at rest: "removed", "added", or "active" if a change flows on them."""
-    actions, latent = outcome.scenario.actions, set(graph.latent)
+    actions, latent = run.scenario.actions, set(graph.latent)
     freed = {
         name
         for name, action in actions.items()
         if isinstance(action, Replace) or (isinstance(action, Detach) and action.whole)
     }
-    changed = reachable(outcome.reached, lambda node: latent.intersection(graph.children(node)))
+    changed = reachable(run.reached, lambda node: latent.intersection(graph.children(node)))
     states = {}
     for arc in arcs_of(graph):
         source, target, both_ways, lags = arc
@@ -95,4 +95,4 @@ def edge_states(graph: Graph, outcome: Outcome) -> dict[Arc, str]:
             removed = target in actions and source not in actions[target].parents
         if removed or (source in changed and not both_ways):
             states[arc] = "removed" if removed else "active"
-    return states | dict.fromkeys(policy_edges(outcome), "added")
+    return states | dict.fromkeys(policy_edges(run), "added")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_causalda.base.types import Floats, Name
-from pandas_causalda.viz.views.comparison import Comparison, Outcome
+from pandas_causalda.viz.views.comparison import Comparison, Run
 from pandas_causalda.viz.views.scales import known_part
 from pandas_causalda.viz.views.units import Units, points
 
@@ -24,18 +24,18 @@ class Movement(NamedTuple):
         return f"{self.subject if self.level is None else f'P({self.subject})'} {self.amount}"
 
 
-def movement(comparison: Comparison, outcome: Outcome, name: Name) -> Movement:
+def movement(comparison: Comparison, run: Run, name: Name) -> Movement:
     """Shares are of all rows, missing ones included, as the bars are."""
-    column, earlier = comparison.nodes[name].column, comparison.before(outcome)
-    units, after = Units.of(column), outcome.rows.shown(name)
+    column, earlier = comparison.nodes[name].column, comparison.before(run)
+    units, after = Units.of(column), run.rows.shown(name)
     if column.n_levels:
         return _of_levels(earlier.shown(name), after, units)
     # An intervened column is never missing, so it is compared with all that the model drew.
-    if name in outcome.acting:
+    if name in run.acting:
         ordered = np.sort(before := earlier.values[name])
     else:
-        before, ordered = earlier.shown(name), comparison.ordered_before(outcome, name)
-    return _of_numbers(ordered, outcome.ordered(name), after - before, units)
+        before, ordered = earlier.shown(name), comparison.ordered_before(run, name)
+    return _of_numbers(ordered, run.ordered(name), after - before, units)
 
 
 def _of_levels(before: Floats, after: Floats, units: Units) -> Movement:

@@ -84,7 +84,7 @@ class Units:
             return points(encoded)
         return f"{signed(encoded * self.factor)} {self.name}".strip()
 
-    def span(self, shown: float) -> pd.Timedelta:
+    def duration(self, shown: float) -> pd.Timedelta:
         return pd.Timedelta(milliseconds=round(shown * SECONDS_IN[self.name] * 1000))
 
 
