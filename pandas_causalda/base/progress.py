@@ -1,5 +1,6 @@
 """One progress bar for work that turns out to be slow."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -48,6 +49,18 @@ def pulse(steps: int = 0) -> None:
     """Let the running task show its bar from inside one long step."""
     if task := _running.get():
         task.advance(0)
+
+
+@contextmanager
+def without_bars() -> Iterator[None]:
+    """For work that no cell asked for. A notebook would log its bar as a warning."""
+    task = _Task("", 0, "")
+    task.started = math.inf
+    token = _running.set(task)
+    try:
+        yield
+    finally:
+        _running.reset(token)
 
 
 @contextmanager

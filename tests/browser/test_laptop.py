@@ -16,17 +16,35 @@ chains = "; ".join(f"x{i} -> x{i + 1}" for i in range(29) if i % 10 < 9)
 many = steps.causal.attach(chains, mechanisms="linear").causal.explore()
 weekly = cda.datasets.weekly_sales(104, 2)
 panel = weekly.causal.explore()
+shop = steps.iloc[:, :5].add_prefix("money_spent_in_the_shop_on_")
+shop = shop.assign(grade=np.where(steps.x0 > 0, "high", "low"), note=range(400))
+shop = shop.causal.attach([(name, "grade") for name in shop.columns[:5]]).causal.explore()
 """
 SMALLEST_TEXT = """root => Math.min(...[...root.querySelectorAll("*")]
     .filter((one) => one.checkVisibility() && one.getBoundingClientRect().width)
     .filter((one) => [...one.childNodes].some((child) => child.nodeType === Node.TEXT_NODE))
     .map((one) => parseFloat(getComputedStyle(one).fontSize) * (one.getScreenCTM?.().a ?? 1)))"""
 
+IDLE_WRITES = """async (root) => {
+    const writes = [];
+    const watcher = new MutationObserver((records) => writes.push(...records));
+    watcher.observe(root, { subtree: true, attributeOldValue: true });
+    const slider = root.querySelector("input[type=range]");
+    slider.stepDown();
+    slider.dispatchEvent(new Event("input"));
+    while (root.dataset.state !== "idle") await new Promise((next) => setTimeout(next, 20));
+    watcher.disconnect();
+    return writes
+        .filter(({ target, attributeName, oldValue }) =>
+            target.getAttribute(attributeName) === oldValue && attributeName !== "data-state")
+        .map(({ target, attributeName }) => `${target.nodeName} ${attributeName}`);
+}"""
+
 
 @pytest.fixture(scope="module")
 def opened(lab):
-    with lab.notebook(SETUP, "w", "many", "panel", width=1366, height=680) as notebook:
-        notebook.explorer(2)
+    with lab.notebook(SETUP, "w", "many", "panel", "shop", width=1366, height=680) as notebook:
+        notebook.explorer(3)
         yield notebook
 
 
@@ -48,6 +66,9 @@ def test_the_whole_loop_fits(notebook):
     on_screen(page, ".cda-controls", ".cda-ranking")
     box = page.control("tv").get_by_label("typed")
     assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
+    box.fill("")
+    box.blur()
+    expect(box).to_have_value("51350000")
     page.press("Reset").press("Edit").drag("sales", "season")
     on_screen(page, ".cda-refusal")
     page.press("Check")
@@ -71,6 +92,33 @@ def test_no_text_is_small_and_colour_shows_how_far_a_node_moved(notebook):
     expect(page.node("x1").locator(".cda-change")).to_be_in_viewport()
 
 
+def test_a_far_card_names_its_bars_and_is_told_from_its_neighbours(notebook):
+    page = notebook.explorer(3).click("money_spent_in_the_shop_on_x0")
+    expect(page.root.locator(".cda-far")).to_be_visible()
+    names = page.root.locator(".cda-far-text > :first-child").all_text_contents()
+    assert sorted(name[-2:] for name in names) == ["de", "x0", "x1", "x2", "x3", "x4"]
+    card = page.node("grade")
+    expect(card.locator(".cda-far-text .cda-level")).to_have_text(["high", "low"])
+    bars = card.locator(".cda-observed").bounding_box()
+    label = card.locator(".cda-far-text .cda-level").first.bounding_box()
+    assert label["x"] + label["width"] < bars["x"]
+    figure = card.locator(".cda-far-text .cda-pill").bounding_box()
+    assert figure["y"] > bars["y"] + bars["height"]
+    assert page.root.evaluate(IDLE_WRITES) == []
+
+
+def test_findings_leave_the_toolbar_on_the_screen_and_fit_a_narrow_one(notebook):
+    page = notebook.explorer(3).press("Reset").press("Edit")
+    page.root.evaluate("root => root.scrollIntoView()")
+    on_screen(page.press("Check"), ".cda-verdicts")
+    notebook.page.set_viewport_size({"width": 640, "height": 680})
+    try:
+        text = page.root.locator(".cda-findings li p").first
+        assert text.bounding_box()["width"] > 0.8 * page.root.bounding_box()["width"]
+    finally:
+        notebook.page.set_viewport_size({"width": 1366, "height": 680})
+
+
 def test_a_drag_limits_an_intervention_whose_effect_fades(notebook):
     page = notebook.explorer(2).click("tv").press("shift", "tv").type("tv", 50)
     expect(page.root.locator(".cda-edge-label").first).to_contain_text("t½")
@@ -86,14 +134,15 @@ def test_a_drag_limits_an_intervention_whose_effect_fades(notebook):
     page.root.get_by_label("Unit", exact=True).select_option("region 2")
     expect(page.root.locator(".cda-observed-trace")).not_to_have_attribute("d", mean)
     assert page.settle().root.evaluate(SMALLEST_TEXT) >= 10
-    page.press("always")
+    assert page.root.evaluate(IDLE_WRITES) == []
+    page.type("tv", 50).click("price").press("draw", "price")
+    expect(page.root.get_by_label("Span of time")).to_contain_text("set, shift and scale only")
+    page.press("Remove price").press("always")
     assert notebook.python("repr(panel.interventions)") == "{'tv': Shift(50)}"
 
 
 def test_a_response_curve_and_a_contribution(notebook):
-    page = notebook.explorer(2)
-    page.root.get_by_label("Cause", exact=True).select_option("tv")
-    page.press("Response to")
+    page = notebook.explorer(2).press("Reset").click("price").click("tv").press("Response to")
     expect(page.root.locator(".cda-response")).to_contain_text("contribution of tv to sales")
     for name in ("Response to tv", "Contribution of tv"):
         expect(page.root.get_by_role("img", name=name)).to_be_visible()

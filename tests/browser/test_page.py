@@ -141,6 +141,8 @@ def test_shift_scale_and_draw(notebook, page):
 
 def test_augment_and_copy(notebook, page):
     page.click("tv").type("tv", 7)
+    page.root.get_by_label("Rows to add").fill(str(10**13))
+    expect(page.press("Augment").root.get_by_role("alert")).to_contain_text("No rows were added")
     page.root.get_by_label("Rows to add").fill("50")
     page.press("Augment")
     expect(page.root).to_contain_text("208 observed and 50 synthetic rows are in:w.result")

@@ -93,6 +93,32 @@ def test_a_typed_time_is_on_the_columns_own_clock(typed, rng):
     assert widget._answer["controls"][0]["value"] == pytest.approx(days, abs=1e-6)
 
 
+def test_a_change_without_its_level_has_no_sign():
+    df = chain("ab")
+    df = df.assign(grade=np.where(df.b > 0, "high", "low"), high=df.b > 0)
+    widget = df.causal.attach("a -> b, grade, high").causal.explore(do={"a": 0.9})
+    grade, high, b = (
+        widget._answer["faces"][str(number(widget, name))] for name in ("grade", "high", "b")
+    )
+    assert grade[1] == f"P(low) −{grade[2][0]}"
+    assert (high[1], b[1]) == (f"P(True) {high[2][0]}", f"mean {b[2][0]}")
+
+
+def test_only_all_rows_are_a_hundred_percent():
+    df = pd.DataFrame({"flag": ["no"] * 499 + ["yes"]})
+    shapes = df.causal.explore()._board["nodes"][0]["shapes"]
+    assert [shape[1] for shape in shapes if shape[1].endswith("%")] == [">99%", "<1%"]
+
+
+def test_rows_that_were_added_do_not_count_as_observed():
+    df = chain("ab").causal.attach("a -> b")
+    more = df.causal.augment(300, do={"a": 0.9}, random_state=0).causal.attach("a -> b")
+    widget = more.causal.explore()
+    observed = widget._editor.scene.comparison.observed["a"]
+    assert sorted(observed) == sorted(df.a)
+    assert "300 observed and 1,300 synthetic" in send(widget, augment=True)["report"]["text"]
+
+
 def test_only_estimates_that_can_be_made_are_offered(weeks):
     graph = "price -> season; tv -> sales; search -> visits -> sales; tv <-> sales"
     widget = weeks.causal.attach(graph).causal.explore()

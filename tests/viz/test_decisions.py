@@ -87,11 +87,12 @@ def test_an_edge_that_cannot_come_back_is_named():
 
 def test_a_drawing_is_offered_to_the_next_widget_of_its_frame():
     df = chain("pqr", 60)
-    command(df.causal.explore(), "edit", "add", "p", "r")
+    command(first := df.causal.explore(), "edit", "add", "p", "r")
+    command(first, "reject", "add", "p", "q")
     again = df.causal.explore()
     assert (again._answer["offer"], again.graph.edges) == (1, ())
     assert command(again, "resume")["offer"] is None
-    assert again.graph.edges == (("p", "r"),)
+    assert (again.graph.edges, again._edits["rejected"]) == ((("p", "r"),), 1)
     assert df[["p", "q"]].causal.explore()._answer["offer"] is None
     command(df.causal.explore(), "dismiss")
     assert df.causal.explore()._answer["offer"] is None

@@ -13,6 +13,7 @@ from pandas.testing import assert_frame_equal
 from scipy import stats
 
 import pandas_causalda as cda
+from pandas_causalda.base import progress
 from tests.frames import MAKERS, attached_frames, make_column
 from tests.page import control, number, rerun, send
 
@@ -103,6 +104,23 @@ def test_augment_uses_the_scenario(weeks):
     assert_frame_equal(widget.result, eval(report["code"]))
     assert eval(report["result"]) is widget.result
     assert len(widget.augment(5)) == len(widget.result) == 213
+
+
+def test_rows_that_cannot_be_added_are_no_fault_of_the_scenario(weeks):
+    widget = weeks.causal.explore()
+    widget.n = 10**13
+    assert "memory" in send(widget, augment=True)["report"]["error"]
+    assert (widget.error, widget.result) == ("", None)
+
+
+def test_the_page_starts_no_progress_bar(weeks, monkeypatch, capsys):
+    widget = weeks.causal.explore()
+    monkeypatch.setattr(progress, "DELAY_SECONDS", 0)
+    monkeypatch.setattr(progress, "_enabled", True)
+    send(widget, augment=True)
+    assert capsys.readouterr().err == ""
+    widget.augment()
+    assert "Sampling" in capsys.readouterr().err
 
 
 def test_a_failing_scenario_leaves_the_last_good_one(weeks):

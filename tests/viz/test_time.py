@@ -108,6 +108,21 @@ def test_a_plan_from_python_needs_no_time(weeks):
     assert send(widget, *widget._answer["controls"])["replayed"]
 
 
+def test_a_replay_keeps_missing_values_as_the_preview_does(panel):
+    gaps = panel.assign(tv=panel.tv.mask(panel.index % 9 == 0))
+    widget = gaps.assign(sales=panel.sales.mask(panel.index % 7 == 0)).causal.explore()
+    scenario(widget, span=SPAN)
+    preview = widget.preview
+    for name in ("tv", "sales"):
+        np.testing.assert_allclose(widget._editor.scene.run.replayed[name], preview[name])
+
+
+def test_the_time_of_lags_takes_no_cause():
+    widget = one_series("zoned").causal.explore()
+    command(widget, "include", "t")
+    assert "lags are counted in 't'" in command(widget, "edit", "add", "y", "t")["refusal"]
+
+
 def test_a_response_and_a_contribution_are_those_of_the_verbs(panel):
     widget = panel.causal.explore()
     answer = scenario(widget, command={"verb": "response", "node": number(widget, "tv")})

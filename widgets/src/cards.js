@@ -1,12 +1,14 @@
 // The nodes' cards. A card outlives edits of the graph, so it keeps the keyboard's focus.
 
-import { drawn, patch, setText, svg } from "./dom.js";
+import { setAttributes, setText, svg } from "./dom.js";
+import { FarText } from "./far.js";
+import { draw } from "./shapes.js";
 
 /**
  * @typedef {{activate(node: number, shifted: boolean): void, select(node: number, asPair: boolean): void,
  *   exclude(node: number): void, goTo(node: number): void}} CardActions
  * @typedef {{element: SVGGElement, face: SVGGElement, far: SVGGElement, title: SVGTitleElement,
- *   shown: import("./link.js").Face}} Card
+ *   shapes: import("./shapes.js").Shape[], caption: string, briefs: string[]}} Card
  */
 
 /** @type {Record<string, number[]>} */
@@ -14,18 +16,11 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const LENS = "M-1.2 -5.2a4 4 0 1 0 0.01 0M1.7 1.7L5.2 5.2";
 const CROSS = "M-3.2 -3.2L3.2 3.2M3.2 -3.2L-3.2 3.2";
 
-/** The least size on the screen, and in the graph, of the text on a card that is far away. */
-const FAR_TEXT = [10.5, 15];
-const FAR_FONT = "system-ui, sans-serif";
-const FEWEST_LETTERS = 4;
-
 export class CardsView {
   element = svg("g");
   /** @type {Map<number, Card>} */ all = new Map();
   /** @type {Record<string, number[]>} */ corners = {};
-  /** The graph's scale, or 0 if it is near enough to read. */
-  #farScale = 0;
-  #ruler = new OffscreenCanvas(1, 1).getContext("2d");
+  /** Unless the cards are near enough to read. @type {FarText | undefined} */ #farText;
 
   /** @param {import("./link.js").Link} link @param {CardActions} actions */
   constructor(link, actions) {
@@ -48,6 +43,7 @@ export class CardsView {
       const card = this.all.get(Number(key)) ?? this.#add(Number(key));
       card.element.style.transform = `translate(${x}px, ${y}px)`;
     }
+    this.letter(this.#farText?.scale ?? 0);
     if (!this.element.querySelector('[tabindex="0"]')) this.#offerTab([...this.all.keys()][0]);
   }
 
@@ -55,31 +51,34 @@ export class CardsView {
   update(answer) {
     for (const [node, card] of this.all) {
       const { name, kind, shapes: atRest } = this.link.board.nodes[node];
-      const face = answer.faces[node] ?? [atRest, "", "", 0];
-      const [shapes, caption, , size] = face;
-      if (shapes === card.shown[0]) continue;
-      card.shown = face;
-      const parts = drawn(shapes.map((one) => (typeof one === "number" ? atRest[one] : one)));
-      parts[0].style.setProperty("--cda-moved", String(size));
-      patch(card.face, parts);
-      card.element.setAttribute("aria-label", `${name}, ${kind}${caption && ", "}${caption}`);
+      const [parts, caption, briefs, size] = answer.faces[node] ?? [atRest, "", [], 0];
+      if (parts === card.shapes) continue;
+      const shapes =
+        parts === atRest
+          ? atRest
+          : parts.map((one) => (typeof one === "number" ? atRest[one] : one));
+      Object.assign(card, { shapes, caption, briefs });
+      const outline = /** @type {SVGPathElement} */ (draw(card.face, shapes).firstChild);
+      outline.style.setProperty("--cda-moved", String(size));
+      setAttributes(card.element, { "aria-label": `${name}, ${kind}${caption && ", "}${caption}` });
       setText(card.title, `${name}${caption && ": "}${caption}`);
-      this.#letter(node, card);
+      this.#farText?.letter(card, node);
     }
   }
 
-  /** From far away, a card shows as much as fits at a size that can be read.
-   * @param {number} farScale
-   */
+  /** @param {number} farScale The graph's scale, or 0 if the cards are near enough to read. */
   letter(farScale) {
-    if (farScale === this.#farScale) return;
-    this.#farScale = farScale;
-    for (const [node, card] of this.all) this.#letter(node, card);
+    const { board } = this.link;
+    if (this.#farText?.scale === farScale && this.#farText.board === board) return;
+    this.#farText = farScale ? new FarText(board, farScale) : undefined;
+    for (const [node, card] of this.all)
+      if (this.#farText && card.shapes.length) this.#farText.letter(card, node);
+      else draw(card.far, []);
   }
 
   mark() {
     for (const [node, { element }] of this.all) {
-      element.setAttribute("aria-pressed", String(this.link.controlOf(node)?.on ?? false));
+      setAttributes(element, { "aria-pressed": String(this.link.controlOf(node)?.on ?? false) });
       element.classList.toggle("cda-selected", this.link.focus.includes(node));
     }
   }
@@ -108,33 +107,6 @@ export class CardsView {
     const half = this.link.board.card.map((size) => size / 2 + 4);
     return [...this.all.keys()].find((node) =>
       this.centre(node).every((middle, axis) => Math.abs(point[axis] - middle) < half[axis]),
-    );
-  }
-
-  /** A name may lose its end, but a figure is shown whole or not at all.
-   * @param {number} node @param {Card} card
-   */
-  #letter(node, { far, shown: [, caption, brief] }) {
-    const ruler = this.#ruler;
-    if (!this.#farScale || !ruler) return far.replaceChildren();
-    const { name, role } = this.link.board.nodes[node];
-    const [width, height] = this.link.board.card;
-    const size = Math.max(FAR_TEXT[0] / this.#farScale, FAR_TEXT[1]);
-    ruler.font = `${size}px ${FAR_FONT}`;
-    const fits = (/** @type {string} */ text) => ruler.measureText(text).width < width + size / 2;
-    const letters = [...name.slice(0, 40)];
-    const beginnings = letters.map((_, cut) => `${letters.slice(0, -1 - cut).join("")}…`);
-    const label = [name, ...beginnings.filter((text) => text.length > FEWEST_LETTERS)].find(fits);
-    const figure =
-      2.1 * size < height ? [caption, brief, brief.match(/^[a-z]*/)?.[0] ?? ""].find(fits) : "";
-    const top = role === "latent" ? height / 2 + 0.35 * size : size + 2;
-    far.style.font = ruler.font;
-    patch(
-      far,
-      drawn([
-        ["strong halo", label ?? "", width / 2, top, "middle"],
-        ["strong halo", figure ?? "", width / 2, height - 0.3 * size, "middle"],
-      ]),
     );
   }
 
@@ -186,7 +158,7 @@ export class CardsView {
       ...(latent ? [exit] : [lens, exit]),
     );
     /** @type {Card} */
-    const card = { element, face, far, title, shown: [[], "", "", 0] };
+    const card = { element, face, far, title, shapes: [], caption: "", briefs: [] };
     this.all.set(node, card);
     this.element.append(element);
     return card;

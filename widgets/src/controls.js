@@ -1,6 +1,6 @@
 // One row of inputs for each intervention.
 
-import { button, html, named } from "./dom.js";
+import { button, html, named, setShown } from "./dom.js";
 import { endsOf } from "./edges.js";
 import { choice } from "./inputs.js";
 import { inputsFor } from "./modes.js";
@@ -44,7 +44,7 @@ export class ControlsView {
 
   mark() {
     this.span.mark();
-    this.element.hidden = !this.link.controls.length && this.span.element.hidden;
+    setShown(this.element, this.link.controls.length || !this.span.element.hidden);
   }
 
   /** @param {import("./link.js").Answer} answer */
@@ -117,7 +117,8 @@ export class ControlsView {
     const toggle = html("input", { type: "checkbox", role: "switch", ...named(`Apply ${name}`) });
     const refresh = () => {
       toggle.checked = control.on;
-      row.className = `cda-control cda-${control.mode === "see" ? "seen" : "done"}${control.on ? "" : " cda-off"}`;
+      row.classList.toggle("cda-seen", control.mode === "see");
+      row.classList.toggle("cda-off", !control.on);
     };
     const apply = (on = true) => {
       control.on = on;
@@ -143,7 +144,7 @@ export class ControlsView {
     toggle.addEventListener("change", () => apply(toggle.checked));
     const row = html(
       "div",
-      { role: "group", "aria-label": name, "data-control": name },
+      { class: "cda-control", role: "group", "aria-label": name, "data-control": name },
       html("label", { class: "cda-switch" }, toggle, html("span", { title: name }, name)),
       modeChoice,
       inputs,

@@ -1,8 +1,9 @@
 // Larger views of the selected node or pair, and what can be estimated about it.
 
-import { button, drawn, html, patch, setText, svg } from "./dom.js";
-import { menu } from "./inputs.js";
+import { button, html, setAttributes, setChildren, setShown, setText, svg } from "./dom.js";
+import { choose, menu } from "./inputs.js";
 import { SeriesView } from "./series.js";
+import { draw } from "./shapes.js";
 
 export class DetailView {
   #live = html("div", { class: "cda-contents" });
@@ -77,25 +78,25 @@ export class DetailView {
   /** Follows the page's own state, so an effect goes as soon as anything is touched. */
   mark() {
     const [first, second = -1] = this.link.focus;
-    this.first.selectedIndex = this.#listed.indexOf(first);
-    this.second.selectedIndex = this.#listed.indexOf(second) + 1;
-    this.#effect.replaceChildren();
+    choose(this.first, this.#listed.indexOf(first));
+    choose(this.second, this.#listed.indexOf(second) + 1);
+    showLines(this.#effect, []);
     this.series.mark();
   }
 
   /** @param {import("./link.js").Answer} answer */
   update(answer) {
-    patch(this.#live, answer.charts.map((chart) => this.#figure(chart)));
-    this.#estimate.hidden = !answer.estimable || Boolean(answer.error);
+    this.#showCharts(this.#live, answer.charts);
+    setShown(this.#estimate, answer.estimable && !answer.error);
     showLines(this.#effect, this.link.busy ? [] : answer.effect);
     showLines(this.#response, answer.response);
     this.series.update(answer);
   }
 
-  /** @param {{sentence: string, charts: import("./dom.js").Chart[], causes: number[]}} learned */
+  /** @param {{sentence: string, charts: import("./shapes.js").Chart[], causes: number[]}} learned */
   showLearned({ sentence, charts, causes }) {
     setText(this.#sentence, sentence);
-    this.#learned.replaceChildren(...charts.map((chart) => this.#figure(chart)));
+    this.#showCharts(this.#learned, charts);
     const chosen = this.#causes[this.#cause.selectedIndex];
     this.#causes = causes;
     this.#cause.replaceChildren(...this.#options(causes));
@@ -103,20 +104,30 @@ export class DetailView {
     this.#respond.hidden = !causes.length;
   }
 
+  /** Whoever intervenes on a cause most likely wants the response to it. @param {number} node */
+  preferCause(node) {
+    if (this.#causes.includes(node)) choose(this.#cause, this.#causes.indexOf(node));
+  }
+
   /** @param {number[]} nodes */
   #options(nodes) {
     return nodes.map((node) => new Option(this.link.board.nodes[node].name));
   }
 
-  /** At its natural size, so that its text is too. @param {import("./dom.js").Chart} chart */
-  #figure([title, shapes]) {
+  /** At their natural size, so that their text is too.
+   * @param {Element} parent @param {import("./shapes.js").Chart[]} charts
+   */
+  #showCharts(parent, charts) {
     const [width, height] = this.link.board.chart;
-    return html(
-      "figure",
-      { style: `width: ${width}px` },
-      html("figcaption", {}, title),
-      svg("svg", { width, height, role: "img", "aria-label": title }, ...drawn(shapes)),
-    );
+    const make = () => {
+      const picture = svg("svg", { width, height, role: "img" });
+      return html("figure", { style: `width: ${width}px` }, html("figcaption"), picture);
+    };
+    setChildren(parent, charts, make, (figure, [title, shapes]) => {
+      const [caption, picture] = figure.children;
+      setText(caption, title);
+      setAttributes(draw(picture, shapes), { "aria-label": title });
+    });
   }
 }
 

@@ -1,22 +1,35 @@
-// Elements and shapes. Text is only ever set as text, never as markup.
+// Elements. Text is only ever set as text, never as markup.
 
 /**
- * @typedef {[string, string] | [string, string, number, number, string]} Shape
- * @typedef {[title: string, shapes: Shape[]]} Chart
  * @typedef {Record<string, string | number | boolean | null | ((event: any) => void)>} Attributes
  */
+
+/** Leaves alone what is already so, since even that write would cost styling or layout.
+ * @param {Element} element
+ * @param {Attributes} attributes Functions become listeners; false and null remove an attribute.
+ */
+export function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value === false || value === null) element.removeAttribute(name);
+    else if (element.getAttribute(name) !== String(value))
+      element.setAttribute(name, String(value));
+  }
+}
+
+/** @param {Element} element @param {unknown} shown */
+export function setShown(element, shown) {
+  element.toggleAttribute("hidden", !shown);
+}
 
 /**
  * @template {Element} E
  * @param {E} element
- * @param {Attributes} attributes Functions become listeners; false and null are left out.
+ * @param {Attributes} attributes
  * @param {(Node | string)[]} children
  */
 function dress(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name, value);
-    else if (value !== false && value !== null) element.setAttribute(name, String(value));
-  }
+  setAttributes(element, attributes);
   element.append(...children);
   return element;
 }
@@ -68,49 +81,16 @@ export function named(label) {
   return { "aria-label": label, title: label };
 }
 
-/** A style's words as class names that cannot collide with the page's. @param {string} style */
-export function classes(style) {
-  return style.replace(/\S+/g, "cda-$&");
-}
-
-/** @param {Shape[]} shapes */
-export function drawn(shapes) {
-  return shapes.map(([style, content, x, y, anchor]) =>
-    x === undefined
-      ? svg("path", { class: classes(style), d: content })
-      : svg(
-          "text",
-          { class: classes(style), x, y: y ?? 0, "text-anchor": anchor ?? null },
-          content,
-        ),
-  );
-}
-
-/** As `replaceChildren`, but it changes only what differs, and so spares the page most of its
- * styling and layout. The new children must have no listeners.
- * @param {Node} parent @param {Node[]} children
+/** One child for each item. Children outlive redrawing, and are made only as the list grows.
+ * @template Item
+ * @param {Element} parent
+ * @param {Item[]} items
+ * @param {() => Element} make
+ * @param {(child: Element, item: Item) => void} show
  */
-export function patch(parent, children) {
-  const old = [...parent.childNodes];
-  for (const extra of old.slice(children.length)) extra.remove();
-  children.forEach((wanted, index) => {
-    const node = old.at(index);
-    if (!node) parent.appendChild(wanted);
-    else if (node.isEqualNode(wanted)) return;
-    else if (node.nodeName !== wanted.nodeName) node.replaceWith(wanted);
-    else if (node instanceof Element && wanted instanceof Element) {
-      for (const name of node.getAttributeNames())
-        if (!wanted.hasAttribute(name)) node.removeAttribute(name);
-      for (const { name, value } of wanted.attributes)
-        if (node.getAttribute(name) !== value) node.setAttribute(name, value);
-      patch(node, [...wanted.childNodes]);
-    } else node.nodeValue = wanted.nodeValue;
-  });
-}
-
-/** A sample of a style, 18 by 12. @param {string} style */
-export function legendKey(style) {
-  return drawn([[style, style === "model" ? "M0 6L18 6" : "M1 1L17 1L17 11L1 11Z"]])[0];
+export function setChildren(parent, items, make, show) {
+  while (parent.children.length > items.length) parent.lastElementChild?.remove();
+  items.forEach((item, index) => show(parent.children[index] ?? parent.appendChild(make()), item));
 }
 
 /** Leaves equal text alone, which keeps selections and quiets screen readers.
@@ -118,5 +98,7 @@ export function legendKey(style) {
  * @param {string} text
  */
 export function setText(element, text) {
-  if (element.textContent !== text) patch(element, text ? [new Text(text)] : []);
+  if (element.textContent === text) return;
+  if (text && element.firstChild instanceof Text) element.firstChild.data = text;
+  else element.textContent = text;
 }

@@ -1,7 +1,8 @@
 // The edges, with the signs of the findings on them. "3-1" is an edge, "1~3" a hidden cause, and
 // "3>1@1,4" the edges with the lags 1 and 4.
 
-import { classes, drawn, svg } from "./dom.js";
+import { setAttributes, svg } from "./dom.js";
+import { classes, draw } from "./shapes.js";
 
 /** @type {Record<string, string>} */
 const SIGNS = {
@@ -60,7 +61,7 @@ export class EdgesView {
     if (arcs.length > 1) arcs.forEach(([, arc], at) => (arc.dataset.hue = String(at % HUES)));
     const pills = Object.entries(labels).map(([key, [[x, y], shapes]]) => {
       const click = () => this.#onClick(key);
-      const pill = svg("g", { class: "cda-edge-label", "data-key": key, click }, ...drawn(shapes));
+      const pill = draw(svg("g", { class: "cda-edge-label", "data-key": key, click }), shapes);
       return svg("g", { transform: `translate(${x} ${y})` }, pill);
     });
     const signs = Object.entries(routes).flatMap(([key, route]) => this.#sign(key, route));
@@ -75,9 +76,8 @@ export class EdgesView {
     this.#states = states;
     for (const [key, element] of this.all) {
       const state = (!this.link.editing && states[key]) || "";
-      if (element.getAttribute("class") === classes(`edge ${state}`)) continue;
-      element.setAttribute("class", classes(`edge ${state}`));
-      element.setAttribute("aria-pressed", String(state === "removed"));
+      const pressed = String(state === "removed");
+      setAttributes(element, { class: classes(`edge ${state}`), "aria-pressed": pressed });
     }
   }
 

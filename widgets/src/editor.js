@@ -118,7 +118,7 @@ export class EditorView {
     if (refusal || news.length) this.#say(refusal, news);
     if (!this.#searching || this.link.busy) return;
     this.#searching = false;
-    this.findings.element.scrollIntoView({ block: "nearest" });
+    this.findings.reveal();
   }
 
   /** A key that it uses has its default prevented.

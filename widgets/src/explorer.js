@@ -2,7 +2,7 @@
 
 import { ControlsView } from "./controls.js";
 import { DetailView } from "./detail.js";
-import { html, setText } from "./dom.js";
+import { html, setAttributes, setText } from "./dom.js";
 import { EditorView } from "./editor.js";
 import { FooterView } from "./footer.js";
 import { GraphView } from "./graph.js";
@@ -40,7 +40,10 @@ class ExplorerView {
       activate: (node, shifted) => {
         if (link.editing) this.editor.pen.touch(node, shifted);
         else if (shifted) this.#select(node, true);
-        else this.controls.toggle(node);
+        else {
+          this.controls.toggle(node);
+          this.detail.preferCause(node);
+        }
       },
       select: (node, asPair) => this.#select(node, asPair),
       exclude: (node) => this.editor.send({ verb: "exclude", node }),
@@ -120,7 +123,10 @@ class ExplorerView {
   #showState(state, verb) {
     const waiting = WAITS[verb] ?? "Waiting for the kernel…";
     const text = { idle: "", busy: "", waiting, disconnected: "Disconnected: run the cell again" };
-    this.element.dataset.state = state;
+    // No style reads this attribute, or each move would restyle the widget twice.
+    setAttributes(this.element, { "data-state": state });
+    for (const name of ["waiting", "disconnected"])
+      this.element.classList.toggle(`cda-${name}`, state === name);
     setText(this.#status, text[state]);
     // The code stays at hand, since it may be all that is left of a drawing.
     const kept = [this.graph.stage.element, this.#status, this.footer.element];

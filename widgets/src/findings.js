@@ -95,6 +95,11 @@ export class FindingsView {
     this.element.hidden = this.#head.hidden && this.#outside.hidden;
   }
 
+  /** Scrolls no further than it must, so that the toolbar stays on the screen. */
+  reveal() {
+    for (const part of [this.#list, this.#head]) part.scrollIntoView({ block: "nearest" });
+  }
+
   /** @param {Finding} finding */
   #row(finding) {
     const text = proposal(this.link.board, finding);

@@ -1,6 +1,6 @@
 // The code, the Augment button, and the download of its rows.
 
-import { button, html, setText } from "./dom.js";
+import { button, html, setShown, setText } from "./dom.js";
 
 export class FooterView {
   #code = html("code", { "aria-label": "Code", tabindex: 0 });
@@ -65,23 +65,31 @@ export class FooterView {
   /** @param {import("./link.js").Answer} answer */
   update({ code, report, replayed }) {
     setText(this.#code, code);
-    this.augmenting.hidden = replayed; // a plan is for the frame's own rows
-    this.#report.hidden = !report;
+    setShown(this.augmenting, !replayed); // a plan is for the frame's own rows
+    setShown(this.#report, report);
     if (!report) return;
-    this.#report.replaceChildren(
-      report.text,
-      html("code", { "aria-label": "Result" }, report.result),
-      this.#download,
-      html("code", { "aria-label": "Code for the result" }, report.code),
-    );
+    if ("error" in report) this.#report.replaceChildren(failure(report.error));
+    else
+      this.#report.replaceChildren(
+        report.text,
+        html("code", { "aria-label": "Result" }, report.result),
+        this.#download,
+        html("code", { "aria-label": "Code for the result" }, report.code),
+      );
+    if (this.element.matches(":focus-within")) this.#report.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {{view?: string, error?: string}} message @param {DataView<ArrayBuffer>[]} buffers */
   receiveFile({ view, error }, buffers) {
     if (view !== this.link.sender) return;
-    if (error) return this.#report.append(html("p", { class: "cda-error", role: "alert" }, error));
+    if (error) return this.#report.append(failure(error));
     const href = URL.createObjectURL(new Blob(buffers, { type: "text/csv" }));
     html("a", { href, download: "augmented.csv" }).click();
     window.setTimeout(() => URL.revokeObjectURL(href), 60_000);
   }
+}
+
+/** @param {string} text */
+function failure(text) {
+  return html("p", { class: "cda-error", role: "alert" }, text);
 }

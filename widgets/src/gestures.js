@@ -1,8 +1,8 @@
 // Drawing an edge: by a drag from card to card, by two clicks, or by two presses of Enter.
 
 import { svg } from "./dom.js";
+import { followDrag } from "./drag.js";
 import { endsOf } from "./edges.js";
-import { DRAG_PIXELS, whileHeld } from "./stage.js";
 
 export class Pen {
   /** The card that the new edge starts from. @type {number | undefined} */ source;
@@ -86,23 +86,17 @@ export class Pen {
     const source = cards.at(stage.pointOf(start));
     if (!link.editing || start.button !== 0 || source === undefined) return;
     start.stopPropagation(); // or the stage would pan
-    let dragged = false;
-    whileHeld(
-      (event) => {
-        const distance = Math.hypot(event.clientX - start.clientX, event.clientY - start.clientY);
-        // A slip within the card is still a click on it.
-        if (dragged || distance < DRAG_PIXELS || cards.at(stage.pointOf(event)) === source) return;
-        dragged = true;
-        stage.canvas.setPointerCapture(event.pointerId);
-        this.start(source);
-      },
-      (event) => {
+    followDrag(start, stage.canvas, {
+      // A slip within the card is still a click on it.
+      begins: (event) => cards.at(stage.pointOf(event)) !== source,
+      begin: () => this.start(source),
+      end: (event) => {
         const target = event.type === "pointerup" ? cards.at(stage.pointOf(event)) : undefined;
-        if (!dragged || this.source !== source) return;
+        if (this.source !== source) return;
         if (target === undefined) this.start(undefined);
         else this.touch(target, event.shiftKey);
       },
-    );
+    });
   }
 }
 

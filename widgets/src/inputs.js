@@ -1,6 +1,6 @@
 // Buttons, menus and sliders that know nothing of the explorer.
 
-import { button, html } from "./dom.js";
+import { button, html, setAttributes, setShown } from "./dom.js";
 
 /**
  * @typedef {{min: number, max: number, step: number, date?: boolean, clock?: boolean,
@@ -28,7 +28,9 @@ export function choice(label, options, chosen, pick) {
 
 /** @param {Element} group From `choice`. @param {number} index */
 export function press(group, index) {
-  [...group.children].forEach((one, at) => one.setAttribute("aria-pressed", String(at === index)));
+  [...group.children].forEach((one, at) =>
+    setAttributes(one, { "aria-pressed": String(at === index) }),
+  );
 }
 
 /** @param {string} label @param {string[]} options @param {number} chosen
@@ -43,6 +45,11 @@ export function menu(label, options, chosen, pick) {
   select.selectedIndex = chosen;
   select.addEventListener("change", () => pick(select.selectedIndex));
   return select;
+}
+
+/** @param {HTMLSelectElement} select From `menu`. @param {number} index */
+export function choose(select, index) {
+  if (select.selectedIndex !== index) select.selectedIndex = index;
 }
 
 /** A slider with a box for typing, which may go beyond the slider's ends.
@@ -63,11 +70,12 @@ export function slider(label, shown, { min, max, step, date, clock, unit, observ
   let digits = Math.max(...[min, min + step, max - step, max].map((end) => written(end).length));
   /** @param {number} now */
   const show = (now, typed = false) => {
+    value = now;
     if (!typed) box.value = written(now);
     digits = Math.max(digits, box.value.length);
     box.style.setProperty("--cda-digits", String(digits));
     track.setAttribute("aria-valuetext", box.value);
-    flag.hidden = !observed || (now >= observed[0] - step / 1e6 && now <= observed[1] + step / 1e6);
+    setShown(flag, observed && (now < observed[0] - step / 1e6 || now > observed[1] + step / 1e6));
   };
   track.valueAsNumber = value;
   show(value);
@@ -87,6 +95,8 @@ export function slider(label, shown, { min, max, step, date, clock, unit, observ
     show(typed, true);
     set(typed);
   });
+  // A box that is left blank must not hide the value that still applies.
+  box.addEventListener("blur", () => Number.isFinite(box.valueAsNumber) || show(value));
   const before = shown ? [html("span", { class: "cda-lead", title: shown }, shown)] : [];
   const after = unit && !date ? [html("span", {}, unit)] : [];
   return html("div", { class: "cda-slider" }, ...before, track, box, ...after, flag);

@@ -2,8 +2,8 @@
 // Commands are never merged: they wait in line, and each rides on one request.
 
 /**
- * @typedef {import("./dom.js").Shape} Shape
- * @typedef {import("./dom.js").Chart} Chart
+ * @typedef {import("./shapes.js").Shape} Shape
+ * @typedef {import("./shapes.js").Chart} Chart
  * @typedef {{node: number, on: boolean, mode: string, cut: boolean[],
  *   paused?: {mode: string, on: boolean} | null, [key: string]: any}} Control
  *   `paused` is what a click on an edge has put aside.
@@ -24,7 +24,7 @@
  * @typedef {{undo: boolean, redo: boolean, lags: boolean, outside: [node: number, why: string][],
  *   verdicts: string[], findings: Finding[], more: number, suggested: number,
  *   rejected: number}} Edits
- * @typedef {[shapes: (Shape | number)[], caption: string, brief: string, size: number]} Face
+ * @typedef {[shapes: (Shape | number)[], caption: string, briefs: string[], size: number]} Face
  *   A number is the place of a shape among those of the node at rest.
  * @typedef {[title: string, paths: Shape[], ticks: Ticks]} Strip
  * @typedef {{number: number, sender: string | null, revision: number, editing: boolean,
@@ -33,7 +33,7 @@
  *   edges: Record<string, string>, charts: Chart[], strips: Strip[], response: string[],
  *   estimable: boolean, replayed: boolean, notes: string[], code: string, error: string,
  *   offer: number | null, news: string[], refusal: string, effect: string[],
- *   report: {text: string, result: string, code: string} | null}} Answer
+ *   report: {text: string, result: string, code: string} | {error: string} | null}} Answer
  * @typedef {{get(key: string): any, set(key: string, value: any): void, save_changes(): void,
  *   send(content: object, callbacks?: undefined, buffers?: ArrayBuffer[]): void,
  *   on(event: string, listener: (...parts: any[]) => void): void,

@@ -30,7 +30,7 @@ export function inputsFor(board, control, apply, refill) {
   if (control.mode === "shift")
     return [sliderFor("shift", "Shift", { min: -reach, max: reach, step, unit })];
   if (control.mode === "scale")
-    return [sliderFor("scale", "Factor", { min: 0, max: 3, step: 0.01, unit: "×" })];
+    return [sliderFor("scale", "Factor", { min: 0, max: 3, step: 0.01, unit: "times" })];
   if (control.mode === "cut") {
     const boxes = parents.map((parent, index) => {
       const box = html("input", { type: "checkbox", checked: control.cut[index] });

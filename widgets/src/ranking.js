@@ -1,6 +1,6 @@
 // The nodes that the scenario moves, from most to least. Each leads to its card.
 
-import { button, html, setText } from "./dom.js";
+import { button, html, setShown, setText } from "./dom.js";
 
 const MOST_RANKED = 12;
 
@@ -28,9 +28,9 @@ export class RankingView {
   /** @param {import("./link.js").Answer} answer */
   update({ ranking, faces }) {
     this.#ranked = ranking;
-    this.element.hidden = ranking.length < 2;
+    setShown(this.element, ranking.length > 1);
     this.#entries.forEach((entry, rank) => {
-      entry.hidden = rank >= ranking.length;
+      setShown(entry, rank < ranking.length);
       if (entry.hidden) return;
       const [, caption, , size] = faces[ranking[rank]];
       setText(entry.children[0], this.link.board.nodes[ranking[rank]].name);

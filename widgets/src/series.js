@@ -1,10 +1,13 @@
 // The node in detail over time. A drag across it limits the interventions to a span.
 
-import { drawn, html, patch, svg } from "./dom.js";
-import { menu } from "./inputs.js";
-import { DRAG_PIXELS, whileHeld } from "./stage.js";
+import { html, setAttributes, setChildren, setShown, setText, svg } from "./dom.js";
+import { followDrag } from "./drag.js";
+import { choose, menu } from "./inputs.js";
+import { draw } from "./shapes.js";
 
 export class SeriesView {
+  /** In characters. It only grows, or the periods would move under a drag. */
+  #margin = 7;
   #strips = html("div");
   #span = html("div", { class: "cda-span" });
   #dates = html("div", { class: "cda-dates" });
@@ -33,13 +36,13 @@ export class SeriesView {
     this.element.hidden = !time;
     this.units.hidden = !time?.units.length;
     this.units.replaceChildren(...(time?.units ?? []).map((label) => new Option(label)));
-    this.#dates.replaceChildren(...tickLabels(time?.ticks ?? [], "left"));
+    showTicks(this.#dates, time?.ticks ?? [], "left");
   }
 
   mark() {
     const { span, unit, board } = this.link;
-    this.units.selectedIndex = (unit ?? -1) + 1;
-    this.#span.hidden = !span;
+    choose(this.units, (unit ?? -1) + 1);
+    setShown(this.#span, span);
     if (!span || !board.time) return;
     this.#span.style.left = `${(100 * span[0]) / board.time.periods}%`;
     this.#span.style.width = `${(100 * (span[1] - span[0] + 1)) / board.time.periods}%`;
@@ -49,53 +52,46 @@ export class SeriesView {
   update({ strips }) {
     if (!this.link.board.time) return;
     const viewBox = `0 0 ${this.link.board.time.strip.join(" ")}`;
-    patch(
-      this.#strips,
-      strips.map(([title, paths, ticks]) =>
-        html(
-          "figure",
-          {},
-          html("figcaption", { title }, title),
-          html(
-            "div",
-            { class: "cda-strip" },
-            svg(
-              "svg",
-              { viewBox, preserveAspectRatio: "none", role: "img", "aria-label": title },
-              ...drawn(paths),
-            ),
-            ...tickLabels(ticks, "bottom"),
-          ),
-        ),
-      ),
-    );
-    const labels = strips.flatMap(([, , ticks]) => ticks.map(([, label]) => label.length));
-    // The margin only grows, or the periods would move under a drag.
-    const margin = Math.max(7, ...labels, Number(this.element.dataset.margin ?? 0));
-    this.element.dataset.margin = String(margin);
-    this.element.style.paddingLeft = `${margin}ch`;
+    const make = () => {
+      const picture = svg("svg", { viewBox, preserveAspectRatio: "none", role: "img" });
+      const strip = html("div", { class: "cda-strip" }, picture, html("div"));
+      return html("figure", {}, html("figcaption"), strip);
+    };
+    setChildren(this.#strips, strips, make, (figure, [title, paths, ticks]) => {
+      const [caption, strip] = figure.children;
+      const [picture, labels] = strip.children;
+      setText(caption, title);
+      setAttributes(draw(picture, paths), { "aria-label": title });
+      showTicks(labels, ticks, "bottom");
+      this.#margin = Math.max(this.#margin, ...ticks.map(([, label]) => label.length));
+    });
+    this.element.style.paddingLeft = `${this.#margin}ch`;
   }
 
   /** @param {PointerEvent} start */
   #drag(start) {
     const periods = this.link.board.time?.periods;
-    if (!periods || start.button !== 0) return;
+    if (!periods) return;
     const { left, width } = this.#plot.getBoundingClientRect();
     /** @param {PointerEvent} event */
     const periodOf = ({ clientX }) =>
       Math.max(0, Math.min(periods - 1, Math.floor(((clientX - left) / width) * periods)));
-    let dragged = false;
-    whileHeld((event) => {
-      dragged ||= Math.abs(event.clientX - start.clientX) >= DRAG_PIXELS;
-      if (!dragged) return;
-      this.#plot.setPointerCapture(event.pointerId);
-      this.link.span = [periodOf(start), periodOf(event)].sort((a, b) => a - b);
-      this.changed();
+    followDrag(start, this.#plot, {
+      move: (event) => {
+        const span = [periodOf(start), periodOf(event)].sort((a, b) => a - b);
+        if (String(span) === String(this.link.span)) return;
+        this.link.span = span;
+        this.changed();
+      },
     });
   }
 }
 
-/** @param {import("./link.js").Ticks} ticks @param {"left" | "bottom"} side */
-function tickLabels(ticks, side) {
-  return ticks.map(([place, label]) => html("span", { style: `${side}: ${100 * place}%` }, label));
+/** @param {Element} parent @param {import("./link.js").Ticks} ticks @param {"left" | "bottom"} side */
+function showTicks(parent, ticks, side) {
+  const make = () => html("span");
+  setChildren(parent, ticks, make, (tick, [place, label]) => {
+    setAttributes(tick, { style: `${side}: ${(100 * place).toFixed(1)}%` });
+    setText(tick, label);
+  });
 }

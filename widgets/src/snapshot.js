@@ -1,6 +1,7 @@
 // Keeps the picture that a saved notebook shows in the widget's place up to date.
 
-import { html, legendKey, setText, svg } from "./dom.js";
+import { html, setText, svg } from "./dom.js";
+import { draw, legendKey } from "./shapes.js";
 
 const REST_MS = 800;
 const MOST_PIXELS = 2200;
@@ -39,12 +40,10 @@ export class SnapshotView {
     world.removeAttribute("style");
     for (const lens of world.querySelectorAll(".cda-lens")) lens.remove();
     const legend = Object.entries(this.link.board.legend).map(([style, label], index) =>
-      svg(
-        "g",
-        { transform: `translate(${18 + LEGEND_STEP * index} ${layout.height + 4})` },
+      draw(svg("g", { transform: `translate(${18 + LEGEND_STEP * index} ${layout.height + 4})` }), [
         legendKey(style),
-        svg("text", { x: 24, y: 11 }, label),
-      ),
+        ["", label, 24, 11, "start"],
+      ]),
     );
     const picture = svg(
       "svg",

@@ -1,7 +1,10 @@
 // The control for when interventions act: always, or in a span of periods.
 
-import { html, setText } from "./dom.js";
+import { html, setAttributes, setShown, setText } from "./dom.js";
 import { choice, press } from "./inputs.js";
+
+/** The modes that a span may not limit. */
+const UNLIMITED = ["draw", "cut", "python"];
 
 export class SpanRow {
   #dates = html("span", { role: "status" });
@@ -40,22 +43,24 @@ export class SpanRow {
 
   mark() {
     const { span, controls, board } = this.link;
-    this.element.hidden = !board.time || !(span || controls.length);
+    setShown(this.element, board.time && (span || controls.length));
     if (this.element.hidden) return;
     press(this.extent, span ? 1 : 0);
     this.ends.forEach((track, side) => {
-      track.hidden = !span;
-      track.max = String((board.time?.periods ?? 1) - 1);
-      track.valueAsNumber = span?.[side] ?? 0;
+      setAttributes(track, { hidden: !span, max: (board.time?.periods ?? 1) - 1 });
+      if (span && track.valueAsNumber !== span[side]) track.valueAsNumber = span[side];
     });
   }
 
   /** @param {import("./link.js").Answer} answer */
-  update({ dates, replayed }) {
+  update({ dates, replayed, controls }) {
     if (this.element.hidden) return;
-    const unused = replayed ? "" : ", for set, shift and scale";
+    const others = controls.some(({ on, mode }) => on && UNLIMITED.includes(mode));
+    const unused = replayed && !others ? "" : ", for set, shift and scale only";
     const how = "Drag across the series below to choose a span.";
     setText(this.#dates, dates.length ? dates.join(" to ") + unused : how);
-    this.ends.forEach((track, side) => track.setAttribute("aria-valuetext", dates[side] ?? ""));
+    this.ends.forEach((track, side) =>
+      setAttributes(track, { "aria-valuetext": dates[side] ?? "" }),
+    );
   }
 }

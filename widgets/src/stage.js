@@ -1,6 +1,7 @@
 // A surface that zooms and pans.
 
 import { html, svg } from "./dom.js";
+import { followDrag } from "./drag.js";
 
 const LOWEST = 280;
 const TALLEST = 560;
@@ -10,30 +11,14 @@ const LARGEST_FIT = 1.15;
 /** Below this scale, a card's text of 12 px would be drawn at less than 10. */
 const FAR = 10 / 12;
 /** Below this one, that text would cover a card's chart, so colour takes its place. */
-const REMOTE = 0.45;
+export const REMOTE = 0.45;
 const ROOM_TO_EDIT = 380;
 const GLIDE_MS = 400;
-export const DRAG_PIXELS = 5;
 
 /** The greatest height that leaves room for the rest. A frame grows with what it holds. */
 function tallest() {
   const screenHeight = window.top === window ? window.innerHeight : screen.availHeight - 100;
   return Math.max(LOWEST, Math.min(TALLEST, screenHeight - AROUND));
-}
-
-/** Follow the pointer until it is let go.
- * @param {(event: PointerEvent) => void} move @param {(event: PointerEvent) => void} [end]
- */
-export function whileHeld(move, end) {
-  const holding = new AbortController();
-  /** @param {PointerEvent} event */
-  const release = (event) => {
-    holding.abort();
-    end?.(event);
-  };
-  window.addEventListener("pointermove", move, { signal: holding.signal });
-  window.addEventListener("pointerup", release, { signal: holding.signal });
-  window.addEventListener("pointercancel", release, { signal: holding.signal });
 }
 
 export class Stage {
@@ -165,16 +150,12 @@ export class Stage {
 
   /** @param {PointerEvent} start */
   #drag(start) {
-    if (start.button !== 0) return;
     const { x, y, scale } = this.#view;
     this.panned = false;
-    whileHeld((event) => {
-      const [dx, dy] = [event.clientX - start.clientX, event.clientY - start.clientY];
-      if (Math.hypot(dx, dy) < DRAG_PIXELS && !this.panned) return;
-      this.panned = true;
-      // The capture also keeps the drag from ending as a click on a card.
-      this.canvas.setPointerCapture(event.pointerId);
-      this.#show(x + dx, y + dy, scale);
+    followDrag(start, this.canvas, {
+      begin: () => (this.panned = true),
+      move: ({ clientX, clientY }) =>
+        this.#show(x + clientX - start.clientX, y + clientY - start.clientY, scale),
     });
   }
 }

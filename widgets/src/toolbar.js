@@ -1,7 +1,8 @@
 // Above the graph: the legend, the search, the zoom, the mode, and one line of help.
 
-import { button, html, legendKey, named, setText, svg } from "./dom.js";
+import { button, html, named, setShown, setText, svg } from "./dom.js";
 import { choice, press } from "./inputs.js";
+import { draw, legendKey } from "./shapes.js";
 
 const MANY_NODES = 12;
 const HOW_TO_EXPLORE =
@@ -53,8 +54,8 @@ export class ToolbarView {
       button("Dismiss", () => editor.send({ verb: "dismiss" })),
     );
     const keys = Object.entries(link.board.legend).map(([style, label]) => {
-      const key = svg("svg", { width: 18, height: 12, "aria-hidden": "true" }, legendKey(style));
-      return html("span", {}, key, label);
+      const key = svg("svg", { width: 18, height: 12, "aria-hidden": "true" });
+      return html("span", {}, draw(key, [legendKey(style)]), label);
     });
     const zoom = html(
       "div",
@@ -85,8 +86,8 @@ export class ToolbarView {
     const reading = replayed ? HOW_TO_READ_A_REPLAY : this.link.board.legendNote;
     setText(this.#hint, Object.keys(faces).length ? reading : HOW_TO_EXPLORE);
     press(this.modes, Number(this.link.editing));
-    this.#search.hidden = this.graph.cards.all.size <= MANY_NODES;
-    this.offer.hidden = offer === null;
+    setShown(this.#search, this.graph.cards.all.size > MANY_NODES);
+    setShown(this.offer, offer !== null);
     const edges = offer ? `, which differs in ${offer} edge${offer === 1 ? "" : "s"}` : "";
     setText(this.#offerText, `You edited this graph before. Go back to that drawing${edges}?`);
   }

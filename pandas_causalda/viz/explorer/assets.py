@@ -7,9 +7,9 @@ _PACKAGE = Path(__file__).resolve().parents[2]
 _IN_WHEEL, _IN_CHECKOUT = _PACKAGE / "_widgets", _PACKAGE.parent / "widgets" / "src"
 _FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else _IN_CHECKOUT
 _MODULES = (
-    *("dom", "link", "theme", "snapshot", "stage", "cards", "edges", "graph", "inputs", "modes"),
-    *("span", "controls", "ranking", "series", "detail", "footer", "findings", "gestures", "menu"),
-    *("editor", "toolbar", "explorer"),
+    *("dom", "shapes", "drag", "link", "theme", "snapshot", "stage", "far", "cards", "edges"),
+    *("graph", "inputs", "modes", "span", "controls", "ranking", "series", "detail", "footer"),
+    *("findings", "gestures", "menu", "editor", "toolbar", "explorer"),
 )
 _SHEETS = ("page", "controls", "detail", "shapes", "graph", "editor")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import MISSING, fields
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from pandas_causalda.viz.explorer.editor import Editor
 from pandas_causalda.viz.explorer.literals import NoSourceError, source
 from pandas_causalda.viz.explorer.namespace import Namespace, same_table
 from pandas_causalda.viz.views.comparison import ROWS, SEED
-from pandas_causalda.viz.views.periods import is_plain_number
+from pandas_causalda.viz.views.periods import Periods, Span
+from pandas_causalda.viz.views.units import is_plain_number
 
 _LINE = 88
 """Black's line length."""
@@ -40,6 +42,7 @@ class CodeWriter:
         self._namespace = Namespace()
         self.names = Names("", "", "", None)
         self._attached: Specification | None = None
+        self._within = lru_cache(1)(self._span_mask)
 
     def rename(self, widget: object, number: int) -> bool:
         """Returns whether a name has changed."""
@@ -125,17 +128,15 @@ class CodeWriter:
             )
         else:
             raise NoSourceError
-        return f"{values}.where(\n    {self._span()})"
+        within = self._within(scene.comparison.periods, scene.run.span, frame)
+        return f"{values}.where(\n    {within})"
 
-    def _span(self) -> str:
-        scene, frame = self._editor.scene, self._editor.frame
-        periods, span = scene.comparison.periods, scene.run.span
-        assert periods
-        assert span
+    def _span_mask(self, periods: Periods, span: Span, variable: str) -> str:
+        frame = self._editor.frame
         if (name := periods.timeline.name) in frame.columns:
-            times, text = frame[name], f"{self.names.frame}[{name!r}]"
+            times, text = frame[name], f"{variable}[{name!r}]"
         else:
-            times, text = frame.index.to_series(), f"{self.names.frame}.index.to_series()"
+            times, text = frame.index.to_series(), f"{variable}.index.to_series()"
         inside = times[periods.within(span)]
         if periods.timeline.part or times.dtype.kind not in "iufM" or inside.empty:
             raise NoSourceError

@@ -5,7 +5,7 @@ from typing import Any
 
 from pandas_causalda.base.types import Name
 from pandas_causalda.graph import Edit, Graph
-from pandas_causalda.viz.explorer.decisions import Absence, applied, edits_between
+from pandas_causalda.viz.explorer.decisions import Absence, applied, edge_list, edits_between
 from pandas_causalda.viz.explorer.editor import Editor
 from pandas_causalda.viz.explorer.graph_columns import reworded, without
 
@@ -89,6 +89,6 @@ def _accept_all(editor: Editor) -> list[str]:
         findings = editor.findings.suggested(graph, editor.decisions)
         before, graph = graph, applied(graph, (finding.edit for finding in findings))
     edits = edits_between(editor.graph, graph)
-    gone = [str(edit).removeprefix("remove ") for edit in edits if edit.action == "remove"]
-    note = f"This removed or reversed {', '.join(gone)}. Undo takes it all back."
+    gone = edge_list(edit for edit in edits if edit.action == "remove")
+    note = f"This removed or reversed {gone}. Undo takes it all back."
     return [note] * bool(gone) + editor.change(graph, editor.decisions.making(edits))

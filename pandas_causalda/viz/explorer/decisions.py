@@ -83,6 +83,10 @@ def edits_between(before: Graph, after: Graph) -> list[Edit]:
     return removals + [edit for edit in new if edit not in old]
 
 
+def edge_list(removals: Iterable[Edit]) -> str:
+    return ", ".join(str(edit).removeprefix("remove ") for edit in removals)
+
+
 def applied(graph: Graph, edits: Iterable[Edit]) -> Graph:
     """The graph after each of the edits that it can take, with no node added."""
     for edit in edits:

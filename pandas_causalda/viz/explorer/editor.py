@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
+from weakref import ref
 
 import pandas as pd
 from cachetools import LRUCache
@@ -34,7 +34,8 @@ class Drawing(NamedTuple):
 
 _drawings: LRUCache[Any, Drawing] = LRUCache(64)
 """The last one for each set of columns and first graph. It outlives its widget."""
-_with_scenes: "WeakValueDictionary[int, Editor]" = WeakValueDictionary()
+_with_scenes: "list[ref[Editor]]" = []
+"""The most recently used comes last."""
 
 
 class Editor:
@@ -72,11 +73,11 @@ class Editor:
             choices, scene = scene, Scene(self.model, self.frame, self.ids)
             scene.inherit(choices)
             self._scene = scene
-        _with_scenes.pop(id(self), None)
-        _with_scenes[id(self)] = self
-        for key, other in list(_with_scenes.items())[:-MOST_SCENES]:
-            other._scene = other._choices()
-            del _with_scenes[key]
+        if _with_scenes[-1:] != [ref(self)]:
+            editors = [*(e for held in _with_scenes if (e := held()) and e is not self), self]
+            for other in editors[:-MOST_SCENES]:
+                other._scene = other._choices()
+            _with_scenes[:] = map(ref, editors[-MOST_SCENES:])
         return scene
 
     @cached_property
@@ -93,8 +94,11 @@ class Editor:
         edit = replace(
             edit, source=self.graph.node(edit.source), target=self.graph.node(edit.target)
         )
-        if edit.action in ("add", "reverse") and not edit.lag:
-            self._refuse_cycle(edit)
+        if edit.action in ("add", "reverse"):
+            cause, effect = (edit.source, edit.target)[:: -1 if edit.action == "reverse" else 1]
+            self._refuse_cause_of_time(edit, effect)
+            if not edit.lag:
+                self._refuse_cycle(edit, cause, effect)
         if (graph := edit.apply(self.graph)) == self.graph:
             return []
         return self.change(graph, self.decisions.making([edit]))
@@ -153,21 +157,27 @@ class Editor:
             scene = Scene(model, self.frame, self.ids)
             news = scene.inherit(self._choices())
             self._scene, self.model, self.revision = scene, model, self.revision + 1
-            _drawings[self._start] = Drawing(model.graph, decisions)
-        self.decisions = decisions
+        self.decisions, _drawings[self._start] = decisions, Drawing(model.graph, decisions)
         return news
 
     def _choices(self) -> Choices:
         return self._scene if isinstance(self._scene, Choices) else self._scene.choices
 
-    def _refuse_cycle(self, edit: Edit) -> None:
+    def _refuse_cause_of_time(self, edit: Edit, effect: Name) -> None:
+        """The fit would refuse too, but its message says that the frame has no time."""
+        periods = self.scene.comparison.periods
+        if periods and effect == periods.timeline.name and (self.graph.lagged or edit.lag):
+            raise GraphError(
+                f"Cannot {edit}: lags are counted in {effect!r}, so nothing can cause it."
+            )
+
+    def _refuse_cycle(self, edit: Edit, source: Name, target: Name) -> None:
         """The graph would refuse too, but its message asks to remove an edge that is not there."""
         import networkx as nx
 
-        graph, (source, target) = self.graph.to_networkx(), (edit.source, edit.target)
+        graph = self.graph.to_networkx()
         if edit.action == "reverse":
-            graph.remove_edges_from([(source, target)])
-            source, target = target, source
+            graph.remove_edges_from([(target, source)])
         if nx.has_path(graph, target, source):
             path = nx.shortest_path(graph, target, source)
             cycle = " -> ".join(map(format_name, [source, *path]))

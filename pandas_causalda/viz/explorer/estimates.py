@@ -13,8 +13,7 @@ from pandas_causalda.viz.explorer.notices import caught_warnings
 from pandas_causalda.viz.views import detail
 from pandas_causalda.viz.views.axes import Chart
 from pandas_causalda.viz.views.comparison import SEED, Comparison, Run
-from pandas_causalda.viz.views.periods import is_number
-from pandas_causalda.viz.views.units import number
+from pandas_causalda.viz.views.units import is_number, number
 
 _NEAR_ZERO = 0.25
 """A cause is compared with 0 if that is within this share of its range of the data."""

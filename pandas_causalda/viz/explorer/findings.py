@@ -8,7 +8,7 @@ from pandas_causalda.graph import Edit, Graph
 from pandas_causalda.graph.drawing.layout import Arc
 from pandas_causalda.graph.drawing.picture import arc_of
 from pandas_causalda.scm import Specification
-from pandas_causalda.viz.explorer.decisions import Decisions, Link, applied
+from pandas_causalda.viz.explorer.decisions import Decisions, Link, applied, edge_list
 from pandas_causalda.viz.views.comparison import SEED
 
 if TYPE_CHECKING:
@@ -84,9 +84,8 @@ class Findings:
         lines = []
         if self._check and self._check[0] == graph:
             result = self._check[1]
-            kept = [edit for edit in result.unsupported["edit"] if decisions.settles(edit)]
-            edges = ", ".join(str(edit).removeprefix("remove ") for edit in kept)
-            doubts = [f"The data show no link for {edges}, which you chose to have."] * bool(kept)
+            kept = edge_list(filter(decisions.settles, result.unsupported["edit"]))
+            doubts = [f"The data show no link for {kept}, which you chose to have."] * bool(kept)
             lines.append(" ".join([result.verdict, *doubts, *result.notes]))
         elif self._check:
             lines.append("The graph has changed since its check. Check again for a verdict.")

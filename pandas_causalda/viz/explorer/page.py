@@ -13,6 +13,7 @@ from pandas_causalda.viz.explorer.node_ids import NodeIds
 from pandas_causalda.viz.explorer.notices import in_page_words
 from pandas_causalda.viz.views import axes, cards, detail, edges, series
 from pandas_causalda.viz.views.comparison import Comparison, Run
+from pandas_causalda.viz.views.movement import Movement, movement
 
 
 class Page:
@@ -22,6 +23,10 @@ class Page:
         self._ids = ids
         self._cards = {name: cards.Card(comparison, name) for name in comparison.nodes}
         self._at_rest = {name: card.at_rest().shapes for name, card in self._cards.items()}
+        self._places = {
+            name: {shape: place for place, shape in enumerate(shapes)}
+            for name, shapes in self._at_rest.items()
+        }
         self._series = lru_cache(1)(lambda unit: series.Series(comparison, unit))
         self.learned = cache(self._learned)
         self.layouts = lru_cache(4)(self._layouts)
@@ -48,10 +53,11 @@ class Page:
     ) -> dict[str, Any]:
         """What a scenario changes. Cards that it cannot reach are not sent, so they cannot move."""
         comparison, numbers, name = self._comparison, self._ids.numbers, focus[0]
-        charts = [detail.distribution(comparison, run, name)]
+        changes = {node: movement(comparison, run, node) for node in run.reached}
+        charts = [detail.distribution(comparison, run, name, changes.get(name))]
         if len(focus) == 2:
             charts += detail.pair(comparison, run, focus[1], name)
-        faces = {node: self._cards[node].moved(run) for node in run.reached}
+        faces = {node: self._cards[node].moved(run, change) for node, change in changes.items()}
         moved = [node for node in faces if node not in run.acting and node not in run.given]
         moved.sort(key=lambda node: -faces[node].size)
         states = edges.edge_states(comparison.graph, run)
@@ -62,7 +68,7 @@ class Page:
             "ranking": [numbers[node] for node in moved if faces[node].size],
             "edges": {self._ids.key(*arc): state for arc, state in states.items()},
             "charts": [*([response.chart] if response else []), *charts],
-            "strips": self._strips(run, name, unit, response) if comparison.periods else [],
+            "strips": self._strips(run, name, changes.get(name), unit, response),
             "response": list(map(in_page_words, response.lines)) if response else [],
             "estimable": estimates.has_effect(comparison, run, name),
             "replayed": bool(run.facts),
@@ -85,7 +91,7 @@ class Page:
 
     def _abridged(self, name: Name, face: cards.Face) -> list[Any]:
         """A shape that the page has from the board is sent as its place there."""
-        places = {shape: place for place, shape in enumerate(self._at_rest[name])}
+        places = self._places[name]
         return [[places.get(shape, shape) for shape in face.shapes], *face[1:]]
 
     def _node(self, name: Name) -> dict[str, Any]:
@@ -106,7 +112,7 @@ class Page:
         if not (periods := self._comparison.periods):
             return None
         some, count = len(periods.sampled_units), periods.n_units
-        mean = f"mean of {'all' if some == count else f'{some:,} of'} {count:,} units"
+        mean = f"mean of {f'{some:,} of ' * (some < count)}{count:,} units"
         return {
             "periods": periods.count,
             "strip": [series.AREA.width, series.AREA.height],
@@ -115,10 +121,17 @@ class Page:
         }
 
     def _strips(
-        self, run: Run, name: Name, unit: int | None, response: estimates.Response | None
+        self,
+        run: Run,
+        name: Name,
+        change: Movement | None,
+        unit: int | None,
+        response: estimates.Response | None,
     ) -> list[series.Strip]:
+        if not self._comparison.periods:
+            return []
         own = self._series(unit)
-        strips = own.strips(run, name)
+        strips = own.strips(run, name, change)
         if response and response.contributions is not None:
             added = response.contributions[own.positions]
             strips.append(own.gain(f"Contribution of {response.cause}", added, name))

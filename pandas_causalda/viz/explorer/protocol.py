@@ -43,10 +43,10 @@ class RequestHandler:
                 raise ValueError("The page sent a request that is too long.")
             editor.scene.follow(request)
             self.error = ""
-            if request.get("augment") is True:
-                once["report"] = augment()
         except (Exception, KeyboardInterrupt) as error:
             self.error = explained(error)
+        if request.get("augment") is True:
+            once["report"] = self._report(augment)
         match command := request.get("command"):
             case {"verb": "effect" | "response"}:
                 return once | {"effect": self._estimate(command)}
@@ -90,6 +90,18 @@ class RequestHandler:
             "_answer": scene.view | answer | once,
         }
 
+    def _report(self, augment: Callable[[], Any]) -> Any:
+        """A failure shows beside the button, and is no fault of the scenario."""
+        try:
+            self._require_scenario()
+            return augment()
+        except (Exception, KeyboardInterrupt) as error:
+            return {"error": f"No rows were added. {explained(error)}"}
+
+    def _require_scenario(self) -> None:
+        if self.error:
+            raise ValueError("The scenario does not run.")
+
     def _run_command(self, command: Any) -> dict[str, Any]:
         self._commands += 1
         revision = self._editor.revision
@@ -113,8 +125,7 @@ class RequestHandler:
                 cause = scene.controls.column(command.get("node"))
                 scene.show_response(estimates.response_to(comparison, name, cause, model=model))
                 return []
-            if self.error:
-                raise ValueError("The scenario does not run.")
+            self._require_scenario()
             lines = estimates.effect_lines(comparison, scene.run, name, model=model)
             return list(map(in_page_words, lines))
         except (Exception, KeyboardInterrupt) as error:

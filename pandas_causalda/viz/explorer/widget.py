@@ -11,7 +11,9 @@ import traitlets
 
 from pandas_causalda.augmentation.stacking import augment
 from pandas_causalda.base.messages import warn
+from pandas_causalda.base.progress import without_bars
 from pandas_causalda.base.types import Name
+from pandas_causalda.data.origins import split_marks
 from pandas_causalda.graph import Edit, Graph
 from pandas_causalda.model import CausalModel
 from pandas_causalda.viz.explorer.codegen import CodeWriter
@@ -210,7 +212,8 @@ class Explorer(Displayed):
     @traitlets.observe("_request")
     def _on_request(self, change: Any) -> None:
         request = change["new"] if isinstance(change["new"], dict) else {}
-        self._publish(**self._handler.handle(request, self._augment_for_page))
+        with without_bars():
+            self._publish(**self._handler.handle(request, self._augment_for_page))
 
     def _on_message(self, content: Any, buffers: list[Any]) -> None:
         super()._on_message(content, buffers)
@@ -223,10 +226,11 @@ class Explorer(Displayed):
 
     def _augment_for_page(self) -> dict[str, str]:
         with caught_warnings() as warned:
-            self.augment()
+            rows = self.augment()
         self._writer.rename(self, self._number)
         news = [text for text in warned if text not in self._editor.scene.run.scenario.notes]
-        text = f"{len(self._editor.frame):,} observed and {self.n:,} synthetic rows are in:"
+        synthetic = int(split_marks(rows, self._editor.graph.nodes)[1].synthetic.sum())
+        text = f"{len(rows) - synthetic:,} observed and {synthetic:,} synthetic rows are in:"
         return {
             "text": " ".join([*news, text]),
             "result": self._writer.result(),

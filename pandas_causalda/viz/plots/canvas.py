@@ -109,8 +109,11 @@ def _merged(look: dict[str, Any], table: dict[str, Any], words: list[str]) -> di
 def _outline(data: str) -> Outline:
     vertices: list[tuple[float, float]] = []
     codes = []
-    for command, text in re.findall(r"([MLCZ])([^MLCZ]*)", data):
+    for command, text in re.findall(r"([MLHVCZ])([^MLHVCZ]*)", data):
         numbers = [float(part) for part in text.split()] or [0, 0]
+        if command in "HV":
+            x, y = vertices[-1]
+            command, numbers = "L", [numbers[0], y] if command == "H" else [x, numbers[0]]
         vertices += zip(numbers[::2], numbers[1::2], strict=True)
         codes += [_CODES[command]] * (len(numbers) // 2)
     return Outline(vertices, codes)

@@ -15,6 +15,7 @@ from pandas_causalda.viz.plots.canvas import Canvas
 from pandas_causalda.viz.views.cards import LEGEND, Card, latent_shapes
 from pandas_causalda.viz.views.comparison import Comparison, Run
 from pandas_causalda.viz.views.edges import card_layouts, edge_labels, edge_states, policy_edges
+from pandas_causalda.viz.views.movement import movement
 from pandas_causalda.viz.views.shapes import FONT_SIZES, Path, Shape, Text, line, rectangle
 
 _LEGEND_HEIGHT = 26
@@ -62,7 +63,9 @@ def _face(comparison: Comparison, run: Run, name: Name) -> list[Shape]:
     if name not in comparison.nodes:
         return latent_shapes(name)
     card = Card(comparison, name)
-    return (card.moved(run) if name in run.reached else card.at_rest()).shapes
+    if name not in run.reached:
+        return card.at_rest().shapes
+    return card.moved(run, movement(comparison, run, name)).shapes
 
 
 def _legend(*, with_scenario: bool) -> tuple[list[Shape], float]:

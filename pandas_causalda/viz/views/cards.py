@@ -8,7 +8,7 @@ from pandas_causalda.display.lettering import shorten, text_width
 from pandas_causalda.graph.drawing.layout import OVAL_HEIGHT
 from pandas_causalda.viz.views import captions, charts
 from pandas_causalda.viz.views.comparison import Comparison, Run
-from pandas_causalda.viz.views.movement import Movement, movement
+from pandas_causalda.viz.views.movement import Movement
 from pandas_causalda.viz.views.scales import LevelScale, Scale, scale_for
 from pandas_causalda.viz.views.shapes import FONT_SIZES, Box, Path, Shape, Text, oval, rounded
 from pandas_causalda.viz.views.units import Units
@@ -31,8 +31,8 @@ class Face(NamedTuple):
     shapes: list[Shape]
     caption: str = ""
     """What the badges say."""
-    brief: str = ""
-    """The part of it that a card shows from far away."""
+    briefs: tuple[str, ...] = ()
+    """Ever shorter forms of it. From far away, a card shows the first that fits."""
     size: float = 0.0
     """How far the node moved, from 0 to 1."""
 
@@ -48,9 +48,8 @@ class Card:
     def at_rest(self) -> Face:
         return Face([Path("card", _OUTLINE), *_chart(*self._resting(None))])
 
-    def moved(self, run: Run) -> Face:
-        name, change = self.name, movement(self._comparison, run, self.name)
-        state, action = "moved", ""
+    def moved(self, run: Run, change: Movement) -> Face:
+        name, state, action = self.name, "moved", ""
         if name in run.acting:
             state, action = "doing", captions.doing(run.asked[name], self._units)
         elif name in run.given:
@@ -68,7 +67,9 @@ class Card:
         if not action or _badge_width(str(change)) + _badge_width(action) < WIDTH - 8:
             shapes += _badge(_fitted(change), "change", 0, from_right=True)
         caption = ", ".join(filter(None, (action, outside, str(change))))
-        return Face(shapes, caption, action or change.amount, round(change.size, 4))
+        flag = "! " * bool(outside)
+        briefs = (flag + action, flag + action.split()[0]) if action else (change.brief,)
+        return Face(shapes, caption, briefs, round(change.size, 4))
 
     def _at_rest(self, level: int | None) -> tuple[Scale, charts.Layers, list[Shape]]:
         column, observed = self._units.column, self._comparison.ordered(self.name)

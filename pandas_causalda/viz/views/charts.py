@@ -1,11 +1,13 @@
 """Observed, modelled and scenario distributions, drawn over each other in a box."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 
+from pandas_causalda.base.types import Floats
 from pandas_causalda.display.lettering import shorten, text_width
 from pandas_causalda.viz.views.scales import LevelScale, NumberScale, Shares
 from pandas_causalda.viz.views.shapes import (
@@ -71,7 +73,7 @@ def histogram(layers: Layers, box: Box, font: str, *, one_axis: bool = False) ->
     shapes: list[Shape] = []
     for style, shares in zip(layers._fields, layers, strict=True):
         if shares is not None and shares.bars.any():
-            shapes.append(Path(style, _steps(tuple((shares.bars / peak).tolist()), area)))
+            shapes.append(Path(style, _steps(shares.bars / peak, area)))
     shapes.append(Path("axis", line([(area.left, area.bottom), (area.right, area.bottom)])))
     shapes += _stems(layers, area, peak if one_axis else 1.1, font)
     if layers.has_missing:
@@ -109,9 +111,8 @@ def level_bars(scale: LevelScale, layers: Layers, box: Box, font: str) -> list[S
         outlines[2] += rectangle(left, y - half / 2, ends[-1], y + half / 2)
         baseline = round(y + 0.35 * size, 1)
         is_missing = index == len(scale.labels)
-        shapes.append(
-            Text(f"{font} aside" if is_missing else font, label, left - 4, baseline, "end")
-        )
+        style = f"{font} level" + " aside" * is_missing
+        shapes.append(Text(style, label, left - 4, baseline, "end"))
         share = percent(rows[-1 if layers.scenario else 0][index])
         shapes.append(Text(_ink(layers, font), share, box.right, baseline, "end"))
     moved = [Path("scenario-solid", outlines[2])] if layers.scenario else []
@@ -120,17 +121,19 @@ def level_bars(scale: LevelScale, layers: Layers, box: Box, font: str) -> list[S
 
 def value_ticks(scale: NumberScale, most: int) -> Ticks:
     """Round values along a scale."""
-    from matplotlib.ticker import MaxNLocator
-
     units = scale.units
     if units.is_date:
         return _date_ticks(scale, most)
-    whole = units.column.kind in ("count", "binary")
-    locator = MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
+    locator = _locator(most, whole=units.column.kind in ("count", "binary"))
     ends = units.shown(np.array([scale.start, scale.stop]))
     values = units.encoded(np.asarray(locator.tick_values(*ends)))
     ticks = zip(scale.place(values).tolist(), values.tolist(), strict=True)
     return [(place, units.text(value)) for place, value in ticks if -1e-9 <= place <= 1 + 1e-9]
+
+
+@cache
+def _locator(most: int, *, whole: bool) -> MaxNLocator:
+    return MaxNLocator(most, steps=[1, 2, 5, 10], integer=whole)
 
 
 def _date_ticks(scale: NumberScale, most: int) -> Ticks:
@@ -162,11 +165,16 @@ def _ink(layers: Layers, font: str) -> str:
     return f"{font} accent" if layers.scenario else font
 
 
-@lru_cache(512)  # most stay as they are while a slider moves
-def _steps(heights: tuple[float, ...], box: Box) -> str:
-    left, bottom, width, full = box.left, box.bottom, box.width / len(heights), box.height
-    ys = [bottom, *(bottom - full * min(height, 1) for height in heights), bottom]
-    return line((left + width * i, y) for i in range(len(heights) + 1) for y in ys[i : i + 2])
+def _steps(heights: Floats, box: Box) -> str:
+    tops = box.bottom - box.height * np.minimum(heights, 1)
+    return _steps_pattern(len(heights), box) % tuple(tops.tolist())
+
+
+@lru_cache(64)
+def _steps_pattern(count: int, box: Box) -> str:
+    """An outline of bars, with a blank for the top of each."""
+    bars = "".join(f"V%.1fH{box.x((index + 1) / count)}" for index in range(count))
+    return f"M{box.left} {box.bottom}{bars}V{box.bottom}"
 
 
 def _stems(layers: Layers, box: Box, peak: float, font: str) -> list[Shape]:

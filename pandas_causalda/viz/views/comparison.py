@@ -11,12 +11,13 @@ import pandas as pd
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.types import Floats, Ints, Name
 from pandas_causalda.data.dataset import weighted_rows
+from pandas_causalda.data.origins import marked_synthetic
 from pandas_causalda.data.resampling import evenly, subsample
 from pandas_causalda.data.rows import Rows
 from pandas_causalda.interventions import Scale, Shift
 from pandas_causalda.interventions.plans import with_plans
 from pandas_causalda.model import CausalModel
-from pandas_causalda.scm import Scenario, by_node, counterfactual, overwrite, simulate
+from pandas_causalda.scm import Scenario, by_node, counterfactual, simulate
 from pandas_causalda.viz.views.periods import MOST_ROWS, Periods, Span, can_be_limited
 
 ROWS = 5000
@@ -89,11 +90,9 @@ class Comparison:
         self.baseline = self.run({}, {})
         self.measured = self.baseline.scenario.graph
         """The graph without its latent nodes."""
-        column = model.specification.weights
-        self.weights = (
-            weighted_rows(frame, list(self.nodes), column)[1] if column in frame else None
-        )
-        size, rng = min(len(frame), MOST_ROWS), np.random.default_rng(SEED)
+        self.weights = self._weights()
+        counted = len(frame) if self.weights is None else int(np.count_nonzero(self.weights))
+        size, rng = min(counted, MOST_ROWS), np.random.default_rng(SEED)
         if self.weights is None:
             self._sample = subsample(len(frame), size, rng)
         else:
@@ -145,11 +144,27 @@ class Comparison:
         self, do: Mapping[Name, Any], unit: int | None
     ) -> tuple[Scenario, dict[Name, Floats]]:
         """The rows of a `part` as they would have been, in the nodes that ``do`` reaches."""
-        positions, part, _ = self.part(unit)
+        positions, part, facts = self.part(unit)
         scenario = self.model.scm.plan(with_plans(do, part.index, positions), counterfactual=True)
-        blocks = counterfactual(scenario, part, Noise.seeded(SEED))
-        rows = overwrite(scenario, blocks, part, quiet=True)
-        return scenario, {n: self.nodes[n].column.read(rows[n]) for n in scenario.affected()}
+        blocks = list(counterfactual(scenario, part, Noise.seeded(SEED)))
+        replayed = {}
+        for name in scenario.affected():
+            values = np.concatenate([rows.shown(name) for rows in blocks])
+            kept = np.concatenate(
+                [rows.kept.get(name, np.zeros(rows.size, bool)) for rows in blocks]
+            )
+            replayed[name] = np.where(kept, facts.values[name], values)
+        return scenario, replayed
+
+    def _weights(self) -> Floats | None:
+        """The rows that `augment` added were not observed, so they weigh nothing."""
+        frame, names = self.frame, list(self.nodes)
+        if (column := self.model.specification.weights) in frame:
+            return weighted_rows(frame, names, column)[1]
+        synthetic = marked_synthetic(frame, names)
+        if synthetic is None or synthetic.all() or not synthetic.any():
+            return None
+        return np.where(synthetic, 0.0, 1.0)
 
     def _part(self, unit: int | None) -> Part:
         positions = self.periods.rows(unit) if self.periods else np.unique(self._sample)

@@ -20,7 +20,7 @@ from pandas_causalda.viz.views.axes import (
     ticks_up,
 )
 from pandas_causalda.viz.views.comparison import Comparison, Run
-from pandas_causalda.viz.views.movement import movement
+from pandas_causalda.viz.views.movement import Movement
 from pandas_causalda.viz.views.scales import LevelScale, NumberScale, Scale, axis_for, scale_for
 from pandas_causalda.viz.views.shapes import Box, Path, Shape, Text, line, oval, rectangle
 from pandas_causalda.viz.views.units import number, percent
@@ -33,14 +33,13 @@ _CURVE_ROWS = 400
 _SHARES = [(share, percent(share)) for share in (0, 0.5, 1)]
 
 
-def distribution(comparison: Comparison, run: Run, name: Name) -> Chart:
+def distribution(comparison: Comparison, run: Run, name: Name, change: Movement | None) -> Chart:
     """Unlike a card's, this scale widens to hold the scenario."""
     column = comparison.nodes[name].column
     samples = [comparison.ordered(name), comparison.ordered_before(run, name)]
     title, level = "Distribution", None
-    if name in run.reached:
+    if change:
         samples.append(run.ordered(name))
-        change = movement(comparison, run, name)
         title, level = f"{title}: {change}", change.level
     scale = scale_for(column, samples, 13 - column.has_missing, 40, level)
     layers = charts.Layers(*(scale.count(values) for values in samples))
@@ -99,8 +98,9 @@ def learned(comparison: Comparison, name: Name) -> tuple[str, list[Chart]]:
     sentence = f"Mechanism: {node.description}."
     if not np.isnan(node.quality):
         what = "entropy" if node.column.n_levels else "variance"
+        # Over time that is not the parents' share alone, but also that of trend, season and units.
         rows = "" if node.dynamics else " in held-out rows"
-        sentence += f" Its parents explain {max(node.quality, 0):.0%} of its {what}{rows}."
+        sentence += f" It explains {percent(max(node.quality, 0))} of the {what}{rows}."
     if node.dynamics and (lives := node.dynamics.half_lives):
         listed = ", ".join(f"{parent} {life:.1f}" for parent, life in lives.items())
         sentence += f" Half-life (t½), in periods: {listed}."

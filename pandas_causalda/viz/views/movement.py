@@ -19,6 +19,13 @@ class Movement(NamedTuple):
     subject: str = "mean"
     level: int | None = None
     """The level whose share `amount` is about. `subject` is then its label."""
+    plain: bool = False
+    """Whether the sign is that of the column's own change, as for a mean or the share of True."""
+
+    @property
+    def brief(self) -> str:
+        """Without its subject, a fall in the share of "low" must not read as a fall."""
+        return self.amount if self.plain else self.amount.lstrip("+−±")
 
     def __str__(self) -> str:
         return f"{self.subject if self.level is None else f'P({self.subject})'} {self.amount}"
@@ -31,7 +38,7 @@ def movement(comparison: Comparison, run: Run, name: Name) -> Movement:
     if column.n_levels:
         return _of_levels(earlier.shown(name), after, units)
     # An intervened column is never missing, so it is compared with all that the model drew.
-    if name in run.acting:
+    if name in run.acting and name in earlier.missing:
         ordered = np.sort(before := earlier.values[name])
     else:
         before, ordered = earlier.shown(name), comparison.ordered_before(run, name)
@@ -54,7 +61,7 @@ def _of_levels(before: Floats, after: Floats, units: Units) -> Movement:
     size, amount = float(abs(gains).max()), points(gains[code])
     if code == missing:
         return Movement(size, amount, "missing")
-    return Movement(size, amount, units.text(code), code)
+    return Movement(size, amount, units.text(code), code, units.column.is_numeric and code == 1)
 
 
 def _of_numbers(before: Floats, after: Floats, paired: Floats, units: Units) -> Movement:
@@ -66,7 +73,7 @@ def _of_numbers(before: Floats, after: Floats, paired: Floats, units: Units) -> 
     if not len(before) or not len(after):
         return Movement(abs(gain), points(gain), "missing")
     thresholds = np.concatenate([v[:: 1 + len(v) // _THRESHOLDS] for v in (before, after)])
-    thresholds = np.append(thresholds, np.nextafter(thresholds, np.inf))
+    thresholds = np.concatenate([thresholds, np.nextafter(thresholds, np.inf)])
     old, new = (values.searchsorted(thresholds) / len(values) for values in (before, after))
     if abs(gain) > (size := float(abs(new - old).max())):
         return Movement(abs(gain), points(gain), "missing")
@@ -78,4 +85,4 @@ def _of_numbers(before: Floats, after: Floats, paired: Floats, units: Units) -> 
     if error:
         decimals = -int(np.floor(np.log10(error * units.factor)))
         difference = round(difference * units.factor, decimals) / units.factor
-    return Movement(size, units.difference(difference) if difference else "±0")
+    return Movement(size, units.difference(difference) if difference else "±0", plain=True)

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda.base.types import Floats, Ints, Mask
-from pandas_causalda.data.columns import Column, TimeColumn
+from pandas_causalda.data.columns import Column
 from pandas_causalda.data.encoding import row_groups
 from pandas_causalda.data.panels.panel import Panel, field, lacking
 from pandas_causalda.interventions import Scale, Shift
-from pandas_causalda.viz.views.units import Units
+from pandas_causalda.viz.views.units import Units, is_plain_number
 
 MOST_ROWS = 20_000
 """Of a longer frame, pictures show a sample."""
@@ -83,13 +83,3 @@ class Periods:
 def can_be_limited(request: Any) -> bool:
     """Whether a span applies to this intervention."""
     return isinstance(request, Shift | Scale) or bool(pd.api.types.is_scalar(request))
-
-
-def is_number(column: Column) -> bool:
-    return not column.n_levels and not isinstance(column, TimeColumn)
-
-
-def is_plain_number(column: Column) -> bool:
-    """Whether the frame holds the column's encoded values as they are."""
-    recoded = getattr(column, "origin", 0) or len(column.placeholders)
-    return is_number(column) and column.dtype.kind in "iuf" and not recoded

@@ -10,7 +10,7 @@ from pandas_causalda.viz.views import charts
 from pandas_causalda.viz.views.axes import band, through
 from pandas_causalda.viz.views.charts import Ticks
 from pandas_causalda.viz.views.comparison import Comparison, Run
-from pandas_causalda.viz.views.movement import movement
+from pandas_causalda.viz.views.movement import Movement
 from pandas_causalda.viz.views.periods import Periods
 from pandas_causalda.viz.views.scales import NumberScale
 from pandas_causalda.viz.views.shapes import Box, Path, line
@@ -50,22 +50,23 @@ class Series:
         weights = comparison.weights
         self._weights = np.ones(len(self.positions)) if weights is None else weights[self.positions]
 
-    def strips(self, run: Run, name: Name) -> list[Strip]:
+    def strips(self, run: Run, name: Name, change: Movement | None) -> list[Strip]:
         """Each row keeps its noise, so the two lines part only where the scenario has an effect."""
         comparison = self._comparison
         units, title = Units.of(comparison.nodes[name].column), str(name)
         samples, remark = [self._facts.values[name]], ""
         if run.given:
             remark = "A series has no scenario while something is seen"
-        elif name in run.reached and run.replayed and self._unit is None:
+        elif change and run.replayed and self._unit is None:
             samples.append(run.replayed[name])
-        elif name in run.reached:
+        elif change:
             try:
                 samples.append(comparison.replay(run.acting, self._unit)[1][name])
             except ValueError as error:  # a counterfactual assumes more than a sample does
                 remark = f"The scenario has no series. {error}"
         if units.column.n_levels:
-            level = movement(comparison, run, name).level or 0
+            if not change or (level := change.level) is None:
+                level = int(units.column.n_levels == 2)
             samples = [np.where(np.isnan(values), np.nan, values == level) for values in samples]
             title = f"Share of {name} = {units.text(level)}"
         lines = [self._means(values) for values in samples]

@@ -17,7 +17,7 @@ _BULGE = 0.552
 class Path(NamedTuple):
     style: str
     outline: str
-    """SVG path data, with absolute M, L, C and Z alone."""
+    """SVG path data, with absolute M, L, H, V, C and Z alone."""
 
 
 class Text(NamedTuple):

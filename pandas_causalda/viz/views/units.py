@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_causalda.data.columns import Column, TimeColumn
+from pandas_causalda.data.columns import Column, LabelColumn, TimeColumn
 
 SECONDS_IN = {"days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _ZONED_DAYS = 100_000
@@ -70,8 +70,8 @@ class Units:
     def text(self, encoded: float) -> str:
         """A short label for one value."""
         support = self.column.support
-        if self.column.n_levels:
-            return str(self.column.value(encoded))
+        if isinstance(self.column, LabelColumn):
+            return str(list(self.column.code_of)[int(encoded)])
         span = (support.high - support.low) * self.factor
         if self.is_date:
             moment = self.moment(encoded)
@@ -112,4 +112,15 @@ def points(gain: float) -> str:
 
 
 def percent(share: float) -> str:
-    return "<1%" if 0 < share < 0.005 else f"{share:.0%}"
+    """Only none is 0%, and only all is 100%."""
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
+
+
+def is_number(column: Column) -> bool:
+    return not column.n_levels and not isinstance(column, TimeColumn)
+
+
+def is_plain_number(column: Column) -> bool:
+    """Whether the frame holds the column's encoded values as they are."""
+    recoded = getattr(column, "origin", 0) or len(column.placeholders)
+    return is_number(column) and column.dtype.kind in "iuf" and not recoded
