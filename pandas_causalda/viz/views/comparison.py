@@ -10,7 +10,7 @@ import pandas as pd
 
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.types import Floats, Ints, Name
-from pandas_causalda.data.dataset import weighted_rows
+from pandas_causalda.data.observations import weighted_rows
 from pandas_causalda.data.origins import marked_synthetic
 from pandas_causalda.data.resampling import evenly, subsample
 from pandas_causalda.data.rows import Rows
