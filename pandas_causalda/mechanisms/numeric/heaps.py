@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from pandas_causalda.base.records import Signature, sorted_values
-from pandas_causalda.base.types import Floats, Mask
+from pandas_causalda.base.types import Floats, Ints, Mask
 from pandas_causalda.data.columns import Support
-from pandas_causalda.data.encoding import midpoints
+from pandas_causalda.data.columns.support import Grid
+from pandas_causalda.data.encoding import midpoints, row_groups
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import evenly, relative_weights
 from pandas_causalda.mechanisms.base import FittedMechanism, even_noise
@@ -22,11 +23,14 @@ _FEWEST_ROWS = 30  # in fewer, no value is popular beyond doubt
 _SLICES = 1000  # quantiles that stand for the smooth distribution
 _DRAWS = 8000  # enough to place each heap's borders to about 1%
 _CONTINUED = 200  # round values above the data
+_FINE_STEPS = 1e6  # in the range of a column that is not rounded
 _NEAR_SHARE = 0.1  # of the rows, on each side: they tell how a new value is rounded
+_FREED_REACH = 0.05  # of the rows, on each side
 _GAIN = 5.0
 """The held-out log-likelihood that heaps must add to a smooth distribution."""
-_DISCOUNTS = np.array([0.0, 0.4, 0.8])[:, None, None]  # the Pitman-Yor discounts to try
-_SMOOTH_SHARES = np.array([0.003, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])[:, None]
+_DISCOUNT = 0.9  # of a row, taken off each value's count, as in a Pitman-Yor process
+_NEIGHBOURS = np.exp(-(np.arange(-15, 16) ** 2) / 72)
+"""The kernel that evens out the counts of nearby observed values."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +80,14 @@ def heaped(
 ) -> Trial[FittedMechanism]:
     """The same trial, or one whose values heap as the data do."""
     values = trial.values
-    if not support.grid or trial.fitted.exact or not repeats(values):
+    if trial.fitted.exact or not repeats(values) or not np.ptp(values):
         return trial
+    if not support.grid:  # values that were standardised, logged or converted recur all the same
+        if not repeats(values[row_groups((*parents.values, values), len(values))[0]]):
+            return trial  # only whole rows recur, and their values would bring copies of them
+        scale = 10 ** np.ceil(np.log10(_FINE_STEPS / np.ptp(values)))
+        support = replace(support, grid=Grid(scale=scale))
+    assert support.grid
     rows = evenly(len(values), _DRAWS, parents.weights)
     drawn = np.sort(trial.fitted.evaluate(parents.take(rows), even_noise(_DRAWS)))
     half = support.grid.width / 2
@@ -153,12 +163,11 @@ def popularity(
     """Values, their probabilities, and the held-out gain over a smooth distribution.
 
     Observed counts are blended with that distribution, given by its quantiles at `knot_ranks`,
-    after rounding it as coarsely as the data are rounded (a Pitman-Yor estimate).
+    after rounding it as coarsely as the data are rounded. Leave-one-out likelihood sets the blend.
     """
     assert support.grid
     distinct, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     evidence = np.bincount(codes, relative_weights(len(values), row_weights)).astype(float)
-    mean_weights = evidence / counts * (len(values) / evidence.sum())
     width, size = support.grid.width, len(values)
     knots = np.hstack([distinct[0] - width / 2, knots[1:-1], distinct[-1] + width / 2])
     ranks = knot_ranks(len(knots))
@@ -170,24 +179,52 @@ def popularity(
     steps = _round_steps(distinct, width)
     by_step = np.array([probabilities(distinct, step) for step in steps]) + 1e-12
     weights = _mixture_weights(by_step, evidence)
-    discounts, shares = np.broadcast_arrays(_DISCOUNTS, _SMOOTH_SHARES)
-    seen = np.maximum(counts - 1 - _DISCOUNTS, 0) * mean_weights / (size - 1)
-    freed = _DISCOUNTS * (mean_weights.sum() - (counts == 1) * mean_weights) / (size - 1)
     base = weights @ by_step
-    scores = np.log((1 - shares) * (seen + freed * base) + shares * base) @ evidence
-    best = np.unravel_index(np.argmax(scores), scores.shape)
-    discount, share = float(discounts[best][0]), float(shares[best][0])
+    seen, held_out = _observed_shares(counts, evidence)
+    parts = np.vstack([base, held_out])
+    blend = _mixture_weights(parts, evidence)
+    novel = max(blend[0], 1 / size)
 
     spread = np.interp((np.arange(_SLICES) + 0.5) / _SLICES, ranks, knots)
     nearby = _local_shares(weights[:, None] * by_step / base * evidence, distinct, spread)
     rounded = [spread, *(np.rint(spread / step) * step for step in steps[1:])]
     fresh = support.grid.nearest(np.hstack(rounded)).clip(distinct[0], distinct[-1])
     atoms, positions = np.unique(np.hstack([distinct, fresh]), return_inverse=True)
-    novel = share + (1 - share) * discount * mean_weights.sum() / size
-    known = (1 - share) * (counts - discount) * mean_weights / size
-    parts = known, (nearby * novel / _SLICES).ravel()
-    gain = float(scores[best] - np.log(by_step[0]) @ evidence)
-    return atoms, np.bincount(positions, np.hstack(parts)).astype(float), gain
+    known = blend[1:] @ seen
+    known *= (1 - novel) / known.sum()
+    places = np.interp(distinct, knots, ranks)
+    new = _new_shares(novel, (1 - novel) * seen[0] - known, places)
+    shares = np.hstack([known, (nearby * new).ravel()])
+    gain = float(np.log(blend @ parts / by_step[0]) @ evidence)
+    return atoms, np.bincount(positions, shares).astype(float), gain
+
+
+def _new_shares(novel: float, freed: Floats, places: Floats) -> Floats:
+    """Each slice's share of new values. What observed values give up stays near their ``places``.
+
+    Spread evenly, it would go from the tails, where values are seen once, to the crowded middle.
+    """
+    slices = (places * _SLICES).astype(np.intp).clip(0, _SLICES - 1)
+    reach = int(_FREED_REACH * _SLICES)
+    padded = np.pad(np.bincount(slices, freed, _SLICES), reach, "symmetric")
+    window = np.full(2 * reach + 1, 1 / (2 * reach + 1))
+    shares = (novel / _SLICES + np.convolve(padded, window, "valid")).clip(0.05 * novel / _SLICES)
+    return np.asarray(shares * (novel / shares.sum()))
+
+
+def _observed_shares(counts: Ints, evidence: Floats) -> tuple[Floats, Floats]:
+    """Three distributions on the observed values, and each value's share without one of its rows.
+
+    Counts stand as they are, are discounted, or are evened out. The last suits an instrument that
+    can give only certain values, none of them more popular than the next.
+    """
+    each = evidence / counts
+    kernel, reach = _NEIGHBOURS / _NEIGHBOURS.sum(), len(_NEIGHBOURS) // 2
+    evened = np.convolve(np.pad(evidence, reach, "symmetric"), kernel, "valid")
+    masses = np.array([evidence, evidence - _DISCOUNT * each, evened])
+    fewer = (masses - np.outer([1, 1, kernel.max()], each)).clip(0) * (counts > 1)
+    totals = masses.sum(axis=1, keepdims=True)
+    return masses / totals, fewer / (totals - masses + fewer + 1e-300)
 
 
 def _local_shares(rows: Floats, distinct: Floats, at: Floats) -> Floats:
