@@ -92,6 +92,11 @@ class Rule(Record, ABC):
         return False
 
     @property
+    def is_universal(self) -> bool:
+        """Whether it needs no evidence from the rows, and hints at no further dependence."""
+        return False
+
+    @property
     def total(self) -> Name | None:
         """The member that is computed from the others, if one stands out."""
         return None

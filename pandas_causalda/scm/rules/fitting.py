@@ -81,11 +81,8 @@ def _needed(rules: list[Rule], nodes: Mapping[Name, Node], data: Dataset, rows: 
         )
         p_value = bdtr(slips, slips + breaches, size / max(size + trials, 1))
         free = any(not nodes[name].is_determined for name in rule.members)
-        if (
-            free
-            and breaches > _LEAST_BROKEN * trials
-            and p_value * len(nodes) * (len(nodes) - 1) < _ALPHA
-        ):
+        sure = rule.is_universal or p_value * len(nodes) * (len(nodes) - 1) < _ALPHA
+        if free and sure and breaches > _LEAST_BROKEN * trials:
             needed.append(rule)
     return needed
 
@@ -106,7 +103,8 @@ def _tie(
     rows, noise = _donors(members, rules, nodes, data), Noise("donors")
     scores, smooth, coupled = [], [], []
     for node in map(nodes.__getitem__, members):
-        name, own = node.name, [rule for rule in rules if node.name in rule.members]
+        name = node.name
+        own = [rule for rule in rules if name in rule.members and not rule.is_universal]
         within = noise.uniform(rows.size, name)
         partners = {other for rule in own for other in rule.members} - {name}
         # Along an edge, the mechanism already carries the dependence.

@@ -17,6 +17,7 @@ from pandas_causalda.scm.rules.search.flags import find_dummies
 from pandas_causalda.scm.rules.search.inequalities import find_inequalities
 from pandas_causalda.scm.rules.search.levels import find_combinations
 from pandas_causalda.scm.rules.search.lookups import find_bins, find_lookups
+from pandas_causalda.scm.rules.search.months import find_days_of_months
 from pandas_causalda.scm.specification import Specification
 
 
@@ -30,7 +31,7 @@ def yielding_rules(specification: Specification, data: Dataset) -> list[Rule]:
     first, (columns, graph) = _first_rules(specification, data), _searched(specification, data)
     grouped = {name for rule in first if isinstance(rule, Dummies) for name in rule.members}
     columns = [column for column in columns if column.name not in grouped]
-    searches = find_bins, find_combinations, find_inequalities
+    searches = find_bins, find_combinations, find_inequalities, find_days_of_months
     found = (rule for search in searches for rule in search(columns, graph, data))
     return [rule for rule in _extended(first, found, data) if not _binds(rule)]
 

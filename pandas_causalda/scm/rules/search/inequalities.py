@@ -1,4 +1,4 @@
-"""Finds inequalities between two columns. A few rows screen all the pairs at once."""
+"""Finds inequalities among columns. A few rows screen all the pairs at once."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.graph import Graph
 from pandas_causalda.mechanisms.constraints.inequalities import is_inequality, most_inequality_slips
 from pandas_causalda.scm.rules.linear import BoundedSum
+from pandas_causalda.scm.rules.search.parts import find_parts
 from pandas_causalda.scm.rules.search.screening import adjacent, shuffle, spread
 
 _SCREENED_ROWS = 512
@@ -30,12 +31,14 @@ def find_inequalities(columns: list[Column], graph: Graph, data: Dataset) -> Ite
     rows = spread(len(data), _SCREENED_ROWS)
     table = np.array([data.values(c.name)[rows] * c.units[0] + c.units[1] for c in columns])
     shuffled = table[:, shuffle(len(rows))]
-    for low, values in zip(columns, table, strict=True):
+    below = np.zeros((len(columns), len(columns)), dtype=bool)
+    for place, (low, values) in enumerate(zip(columns, table, strict=True)):
         for sign in (
             (1, -1) if low.support.low < 0 < low.support.high and not low.units[1] else (1,)
         ):
             above = np.count_nonzero(sign * values > table, axis=1)
             few = np.flatnonzero(above <= 2 + most_inequality_slips(len(rows)) * 3)
+            below[place, few] = low.support.low >= 0 and not low.units[1]
             few = few[np.count_nonzero(sign * values > shuffled[few], axis=1) > 2 * above[few]]
             for high in (columns[index] for index in few if columns[index] is not low):
                 suits = not adjacent(graph, low, high) if sign > 0 else high.support.low >= 0
@@ -49,6 +52,13 @@ def find_inequalities(columns: list[Column], graph: Graph, data: Dataset) -> Ite
                     yield BoundedSum(
                         (low, high), text, sizes * [sign, -1], float(offsets @ [-1, 1])
                     )
+    np.fill_diagonal(below, False)
+    for place in np.flatnonzero(below.sum(axis=0) > 1).tolist():
+        whole = columns[place]
+        places = [i for i, c in enumerate(columns) if below[i, place] and whole.compares_with(c)]
+        smaller = [columns[index] for index in places]
+        if len(places) > 1 and (rule := find_parts(whole, smaller, table[[*places, place]], data)):
+            yield rule
 
 
 def _is_below(low: Column, sign: int, high: Column, data: Dataset) -> bool:
