@@ -76,6 +76,13 @@ def test_a_series_shows_one_unit_or_the_mean(panel):
         assert (heights(paths[0][1]) > heights(paths[1][1])).all()
 
 
+def test_added_rows_without_a_time_are_no_unit(panel):
+    df = panel.causal.attach("tv -> sales")
+    widget = df.causal.augment(20, random_state=0).causal.attach("tv -> sales").causal.explore()
+    assert widget._board["time"]["units"] == df.causal.explore()._board["time"]["units"]
+    assert scenario(widget, span=SPAN)["error"] == ""
+
+
 def one_series(kind):
     rng = np.random.default_rng(0)
     x, days = rng.poisson(5, 80), pd.date_range("2024-01-01", periods=80)

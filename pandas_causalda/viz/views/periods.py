@@ -32,13 +32,16 @@ class Periods:
         self.of_row: Floats = periods - self._first
         self.count = int(np.nanmax(self.of_row)) + 1
         columns = [field(frame, name) for name in panel.unit_names]
-        firsts, self._units = row_groups((pd.factorize(c)[0] for c in columns), len(frame))
+        firsts, groups = row_groups((pd.factorize(c)[0] for c in columns), len(frame))
+        # Rows with neither a unit nor a time, as `augment` adds them, make no further unit.
+        dated = np.bincount(groups, ~np.isnan(periods)) > 0
+        firsts, self._units = firsts[dated], np.where(dated, np.cumsum(dated) - 1, -1)[groups]
         self.n_units = len(firsts) if columns else 1
         labels = zip(*(column.iloc[firsts[:MOST_UNITS]] for column in columns), strict=True)
         self.unit_labels = [", ".join(map(str, parts)) for parts in labels]
         # Whole units, since an effect runs along a unit's series.
         order = np.random.default_rng(0).permutation(self.n_units)
-        sizes = np.cumsum(np.bincount(self._units)[order])
+        sizes = np.cumsum(np.bincount(groups)[dated][order])
         self.sampled_units = order[: max(1, int(np.searchsorted(sizes, MOST_ROWS, "right")))]
 
     @classmethod
