@@ -175,6 +175,13 @@ def counts():
     return cda.CausalModel("x -> orders").fit(df)
 
 
+def calendar():
+    days = np.random.default_rng(0).integers(3650, size=200)
+    dates = pd.Timestamp("2001-01-01") + pd.to_timedelta(days, "D")
+    df = pd.DataFrame({"year": dates.year, "month": dates.month, "day": dates.day})
+    return cda.CausalModel("year; month; day").fit(df)
+
+
 MODELS = {
     "dtypes": every_dtype,
     "mechanisms": every_mechanism,
@@ -183,6 +190,7 @@ MODELS = {
     "time": over_time,
     "panel": short_panel,
     "counts": counts,
+    "calendar": calendar,
 }
 
 

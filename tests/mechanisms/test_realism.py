@@ -212,3 +212,9 @@ def test_a_relation_without_noise_gives_whole_numbers_exactly(as_label):
     rows = cda.CausalModel("x, z -> y").fit(df).sample(500, random_state=0)
     high = rows.x == "high" if as_label else rows.x > 3
     np.testing.assert_array_equal(rows.y, 100 - rows.z + 50 * high)
+
+
+def test_a_rounded_root_with_a_long_tail_keeps_its_mean(rng):
+    df = pd.DataFrame({"y": rng.lognormal(2, 1.5, 100).round()}).causal.attach("y")
+    rows = df.causal.sample(400_000, random_state=0)
+    assert rows.y.mean() == pytest.approx(df.y.mean(), rel=0.015)

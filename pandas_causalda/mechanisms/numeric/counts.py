@@ -156,7 +156,7 @@ def try_counts(problem: Problem) -> Trial[NegativeBinomial] | None:
 
 
 def _held_out(fit: Smoother, leverages: Floats) -> Floats:
-    return np.exp((fit.held_out(leverages) + float(fit.intercepts[0])).clip(-20, 20))
+    return np.asarray(np.exp((fit.held_out(leverages) + fit.intercepts[0]).clip(-20, 20)))
 
 
 def _dispersion(counts: Floats, means: Floats, weights: Floats) -> float:

@@ -169,11 +169,16 @@ def _truncated(edges: Floats, low: float, high: float, mean: float) -> Quantiles
     """Without the cells beyond the limits, and tilted to have the sample's mean."""
     middles = (edges[:-1] + edges[1:]) / 2
     inside = (middles >= low) & (middles <= high)
-    offsets = middles - middles[inside].mean()
-    tilt = (mean - middles[inside].mean()) / offsets[inside].var()
-    reached = np.append(0, np.cumsum(inside * np.maximum(1 + tilt * offsets, 0.1)))
+    reached = np.append(0, np.cumsum(_tilted(middles, inside * 1.0, mean)))
     shares = np.linspace(1e-9, 1 - 1e-9, CELLS + 1)
     return Quantiles.between(np.interp(shares * reached[-1], reached, edges).clip(low, high))
+
+
+def _tilted(values: Floats, shares: Floats, mean: float) -> Floats:
+    """The shares, times the line in the values that gives them this mean."""
+    centre = shares @ values / shares.sum()
+    variance = shares @ (values - centre) ** 2 / shares.sum() + 1e-300
+    return np.asarray(shares * np.maximum(1 + (mean - centre) * (values - centre) / variance, 0.1))
 
 
 def _spread_out(ordered: Floats) -> Quantiles:
@@ -196,6 +201,7 @@ def _with_popular_values(ordered: Floats, at_mass: Mask, support: Support) -> Qu
     knots = np.interp(ranks, np.cumsum(counts) - counts / 2, distinct)
     atoms, shares, _ = popularity(body, knots, support)
     shares[np.isin(atoms, support.masses)] = 0
+    shares = _tilted(atoms, shares, float(body.mean()))  # straight lines overfill a long tail
     size = min(_CELLS_PER_ROW * len(ordered), MOST_CELLS)
     masses = round(size * at_mass.mean())
     evenly = (np.arange(size - masses) + 0.5) / (size - masses) * shares.sum()
