@@ -74,7 +74,7 @@ export class ControlsView {
     const index = this.link.board.nodes[child].parents.indexOf(parent);
     const known = this.link.controlOf(child);
     const control = known ?? this.#add(child);
-    const removed = this.link.model.get("_answer").edges[key] === "removed";
+    const removed = this.link.answer.edges[key] === "removed";
     if (known?.on && control.mode !== "cut" && removed) {
       control.on = false; // the intervention removed this edge, so the click restores it
       return this.#rebuilt(control);

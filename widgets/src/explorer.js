@@ -83,9 +83,7 @@ class ExplorerView {
 
   /** Python changes its other attributes only together with its answer. */
   show() {
-    const { model } = this.link;
-    /** @type {import("./link.js").Answer} */
-    const answer = model.get("_answer");
+    const { model, answer } = this.link;
     const focused = this.element.matches(":focus-within");
     const adopted = this.link.receive(answer);
     const now = Object.fromEntries(

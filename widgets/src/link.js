@@ -73,6 +73,11 @@ export class Link {
     return this.model.get("_board");
   }
 
+  /** @returns {Answer} */
+  get answer() {
+    return JSON.parse(this.model.get("_answer"));
+  }
+
   /** @returns {Edits} */
   get edits() {
     return this.model.get("_edits");

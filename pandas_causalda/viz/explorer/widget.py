@@ -1,5 +1,6 @@
 """The widget, as Python code sees it."""
 
+import json
 import warnings
 from collections.abc import Mapping
 from copy import copy
@@ -84,7 +85,8 @@ class Explorer(Displayed):
     _learned: Any = traitlets.Dict().tag(sync=True)
     _edits: Any = traitlets.Dict().tag(sync=True)
     _request: Any = traitlets.Any(None).tag(sync=True, echo_update=False)
-    _answer: Any = traitlets.Dict().tag(sync=True)
+    # As one text, or ipywidgets would search every shape for buffers at each move.
+    _answer: Any = traitlets.Dict().tag(sync=True, to_json=lambda answer, _: json.dumps(answer))
 
     def __init__(
         self,
