@@ -8,6 +8,7 @@ import numpy as np
 
 from pandas_causalda.base.types import Floats, Ints, Mask
 from pandas_causalda.data.columns import Column
+from pandas_causalda.data.encoding import tally
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import subsample
 from pandas_causalda.gam import WIDE_LEVELS, Design, Shape, Signs
@@ -41,7 +42,7 @@ class Problem:
 
     @cached_property
     def n_outcomes(self) -> int:
-        return len(np.unique(self.values))
+        return len(tally(self.values)[0])
 
     @cached_property
     def masses(self) -> Floats:
