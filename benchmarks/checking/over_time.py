@@ -40,6 +40,11 @@ def clustered(seed):
     return cda.Graph("x -> y; z"), pd.DataFrame({"store": store, "x": x, "y": x + y, "z": z})
 
 
+def undated(world, seed):
+    graph, frame = world(seed)
+    return graph, frame[list(graph.nodes)]
+
+
 WORLDS = {
     "`weekly_sales`, 1 region": partial(weekly, regions=1),
     "`weekly_sales`, 6 regions": partial(weekly, regions=6),
@@ -52,6 +57,8 @@ WORLDS = {
     ),
     "Feedback, 200 units of 6 periods": short_panel,
     "30 clusters, no time": clustered,
+    "`weekly_sales`, 1 region, without its dates": partial(undated, partial(weekly, regions=1)),
+    "Shared trend and season, without dates": partial(undated, channels),
 }
 
 

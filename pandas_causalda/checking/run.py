@@ -16,7 +16,6 @@ from pandas_causalda.base.progress import progress
 from pandas_causalda.base.threads import one_thread
 from pandas_causalda.base.types import Mask, RandomState
 from pandas_causalda.checking import wording
-from pandas_causalda.checking.autocorrelation import autocorrelations
 from pandas_causalda.checking.implications import Implications
 from pandas_causalda.checking.missing import imputed
 from pandas_causalda.checking.repair import repairs
@@ -83,10 +82,11 @@ def check(
         data, about_rows = bounded_dataset(
             frame, names, indexing, most, noise.generator("rows"), build
         )
-        data = data.take(order := canonical_order(data))
+        about_dependence, data = dependence_notes(data), data.take(canonical_order(data))
         kept, about_weights = representative(data, noise.generator("weights"))
-        if not data.panel and not kept.all():
-            data, order = data.take(np.flatnonzero(kept)), order[kept]
+        serial = bool(data.panel or data.row_order.is_series)
+        if not serial and not kept.all():
+            data = data.take(np.flatnonzero(kept))
         tester = _tester(
             data, kept, data.parents(names), partial(imputed, specification, data, noise)
         )
@@ -102,18 +102,14 @@ def check(
             and test.finding.neg_log_p < -log(alpha)
             and (test.ends, edit.lag) not in taken
         ]
-        variables = tester.variables
-        # Only this note reads the rows in the frame's order.
-        lag_one = {} if data.panel else autocorrelations(observed, variables, np.argsort(order))
     weak.sort(key=lambda pair: pair[0].finding.strength)
     unsupported = _table(
         [_row(test, 1, edit, wording.unsupported(test, edit)) for test, edit in weak]
     )
-    implies_any = bool(tests or (not data.panel and Implications(observed).count(names)))
+    implies_any = bool(tests or (not serial and Implications(observed).count(names)))
     notes = [
-        *wording.limits(implies_any, tests, variables, threshold),
-        *wording.autocorrelation(lag_one),
-        *dependence_notes(data),
+        *wording.limits(implies_any, tests, tester.variables, threshold),
+        *about_dependence,
         *about_rows,
         *about_weights,
         *filter(None, map(data.reading_note, names)),
@@ -137,8 +133,8 @@ def _tester(
 ) -> Tester:
     """It rejects nothing until its threshold is set. In a panel, only ``kept`` rows are tested."""
     second = (lambda: _tester(data, kept, impute())) if impute else None
-    if data.panel and (history := history_of(data)):
-        return SeriesTester(table, history, kept, data.panel.names, second)
+    if history := history_of(data):
+        return SeriesTester(table, history, kept, data.panel, second)
     return Tester(as_variables(table), inf, second, list(outside_clusters(data).values()))
 
 

@@ -4,7 +4,7 @@ What is new in a node, beyond its causes, its own past and its baseline, is inde
 earlier values and of its non-descendants. Plain edges may carry over, so their past is given too.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from math import inf, log
@@ -22,6 +22,7 @@ from pandas_causalda.checking.variables import Variable, as_variables, complete_
 from pandas_causalda.data.encoding import standardised
 from pandas_causalda.data.panels.baseline import Baseline
 from pandas_causalda.data.panels.history import History, Lagged
+from pandas_causalda.data.panels.panel import Panel
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.graph import Edit, Graph
 from pandas_causalda.graph.factorisation import downstream
@@ -51,19 +52,23 @@ class Conditions(NamedTuple):
 
 
 class SeriesTester(Tester):
-    """``indexing`` names the time and unit columns, which any node may follow without an edge."""
+    """Any node may follow the ``panel``'s time and unit columns without an edge.
+
+    Without a panel a graph can have no lagged edges, so none is asked for.
+    """
 
     def __init__(
         self,
         table: Parents,
         history: History,
         kept: Mask,
-        indexing: Collection[Name],
+        panel: Panel | None,
         impute: Callable[[], Tester] | None,
     ) -> None:
         table = history.per_size(table)
         super().__init__(as_variables(table, over_time=bool(history.depth)), inf, impute)
         self._history, self._rows = history, history.rows & kept
+        indexing, self._tested_lags = (panel.names, history.depth) if panel else ([], 0)
         self._values = {
             column.name: values
             for column, values in table
@@ -154,7 +159,7 @@ class SeriesTester(Tester):
             groups.setdefault(causes, []).extend(
                 Lagged(other, lag)
                 for other in names
-                for lag in range(1, self._history.depth + 1)
+                for lag in range(1, self._tested_lags + 1)
                 if other not in pasts
                 and Lagged(other, lag) not in stated
                 and "unit" not in (self._shared[node], self._shared[other])

@@ -70,16 +70,6 @@ def limits(
         yield f"Nothing can be tested of a constant column: {listing(constants)}."
 
 
-def autocorrelation(found: Mapping[Name, float]) -> Iterator[str]:
-    if found:
-        yield (
-            f"There is strong autocorrelation in {listing(found)} (up to "
-            f"{next(iter(found.values())):.2f} from one row to the next, given the parents). "
-            "The tests take the rows as independent. If they are a time series, keep their "
-            "date as a column or as the index, or name it with time=."
-        )
-
-
 def _other(test: Test) -> str:
     return plain_lagged(test.other, test.lag)
 

@@ -23,8 +23,10 @@ from pandas_causalda.data.panels.placement import place
 from pandas_causalda.data.panels.search import Search
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import panel_folds
+from pandas_causalda.data.row_order import sort_keys
 from pandas_causalda.data.source import Source
 from pandas_causalda.data.totals import row_of_totals
+from pandas_causalda.data.undated import RowOrder, read_row_order
 
 _BOOTSTRAP_COVERAGE, _BOOTSTRAP_COPIES = 0.63, 1.3
 """A bootstrap holds that share of the original rows, each about 1.6 times."""
@@ -154,6 +156,14 @@ class Dataset:
         if self.panel or not self.indexing or self.indexing.unit != AUTO:
             return {}
         return cluster_candidates(self.frame, self.columns, self.values, self.indexing.caused)
+
+    @cached_property
+    def row_order(self) -> RowOrder:
+        """What the order of the rows shows, unless they have a `panel` or it means nothing."""
+        if self.panel or not self.indexing or self.indexing.time is None:
+            return RowOrder()
+        numbers = {name: self.values(name) for name, c in self.columns.items() if not c.n_levels}
+        return read_row_order(numbers, lambda: [*self.clusters.values(), *sort_keys(self.frame)])
 
     @cached_property
     def panel_key(self) -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from pandas_causalda.base.messages import listing
 from pandas_causalda.base.types import Ints, Mask, Name
 from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.data.origins import marked_synthetic
@@ -70,15 +71,20 @@ def observed_subsample(
 def canonical_order(data: Dataset) -> Ints:
     """Positions that shuffle the rows into one order, however the frame was sorted.
 
-    Those of a panel come by unit and period.
+    Those of a panel come by unit and period, and a series without a time stays as it is.
     """
+    if data.row_order.is_series:
+        return np.arange(len(data))
     by_value = np.lexsort([data.values(name) for name in sorted(data.columns, key=repr)])
     order = by_value[np.random.default_rng(0).permutation(len(data))]
     return order[np.lexsort([side[order] for side in data.cells[::-1]])] if data.cells else order
 
 
 def history_of(data: Dataset, max_lag: int = MAX_LAG) -> History | None:
-    """For rows in their `canonical_order`. None if they have no panel."""
+    """For rows in their `canonical_order`. None if they are independent."""
+    if data.row_order.is_series:
+        periods = np.arange(len(data))
+        return History(np.zeros_like(periods), periods, data.row_order.seasons, max_lag)
     if not (data.panel and data.cells):
         return None
     timeline = data.panel.timeline
@@ -107,10 +113,21 @@ def representative(data: Dataset, rng: np.random.Generator) -> tuple[Mask, list[
 
 
 def dependence_notes(data: Dataset) -> list[str]:
-    """How the rows were taken to depend on each other."""
+    """How the rows were taken to depend on each other. They must still be in the frame's order."""
     if data.panel:
         return [data.panel.describe()]
-    return [
+    alike = f"There is autocorrelation in {listing(data.row_order.persistent)}"
+    if data.row_order.is_series:
+        return [
+            f"{alike}, so the rows are read as a time series in this order. For lagged edges, "
+            "keep their date as a column or as the index. If their order means nothing, pass "
+            "time=None."
+        ]
+    doubt = (
+        f"{alike}, as in a sorted table or under a trend, and the rows count as independent. If "
+        "they are a time series, keep their date as a column or as the index."
+    )
+    return [doubt] * bool(data.row_order.persistent) + [
         f"Rows with the same {name!r} resemble each other, so they count as less evidence. If "
         f"that is the unit, pass unit={name!r}, and its levels will link no columns."
         for name in outside_clusters(data)

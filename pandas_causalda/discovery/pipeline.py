@@ -15,7 +15,6 @@ from pandas_causalda.data.origins import marked_synthetic
 from pandas_causalda.data.panels.history import MAX_LAG, Lagged
 from pandas_causalda.data.panels.indexing import AUTO
 from pandas_causalda.data.subsets import (
-    dependence_notes,
     history_of,
     outside_clusters,
     representative,
@@ -84,6 +83,8 @@ def discover(
     elif names:
         clusters = [groups[kept] for groups in outside_clusters(data).values()]
         searches.independent(data.parents(names).take(kept), clusters)
+    if data.row_order.is_series:
+        searches.forget_lags()
     rows = searches.rows
     weighed = {(row.parent, row.child, row.lag) for row in rows if row.in_graph}
     for row in (Row.unsupported(*edge) for edge in dict.fromkeys(rules.required)):
@@ -96,7 +97,7 @@ def discover(
         bidirected=[pair for pair in beliefs.confounded if nodes.issuperset(pair)],
         lagged=[(row.parent, row.child, row.lag) for row in rows if row.in_graph and row.lag],
     )
-    notes = [*dependence_notes(data), *notes, *about_weights, *searches.notes]
+    notes = [*notes, *about_weights, *searches.notes]
     return Discovery(graph, edge_table(rows), tuple(notes), int(kept.sum()), searches.links)
 
 

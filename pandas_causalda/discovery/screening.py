@@ -9,7 +9,7 @@ import pandas as pd
 from pandas_causalda.base.messages import ColumnError, listing
 from pandas_causalda.base.types import Name
 from pandas_causalda.data.dataset import Dataset
-from pandas_causalda.data.subsets import bounded_dataset, canonical_order
+from pandas_causalda.data.subsets import bounded_dataset, canonical_order, dependence_notes
 from pandas_causalda.scm import Specification
 
 MOST_COLUMNS = 500
@@ -61,7 +61,7 @@ def screen(frame: pd.DataFrame, specification: Specification, rng: np.random.Gen
         notes.append(
             f"{len(data)} rows show only strong edges. State what you know with believed=."
         )
-    data = data.take(canonical_order(data))
+    notes, data = [*dependence_notes(data), *notes], data.take(canonical_order(data))
     return Screened(data, [n for n in usable if n not in constants], unusable, notes)
 
 

@@ -74,6 +74,17 @@ class Searches:
             if shared := [name for name in levels if levels[name] == level]:
                 self._between(level, shared, *group_means(columns(None, level), groups), history)
 
+    def forget_lags(self) -> None:
+        """For rows without a time, whose graph can have no lagged edges."""
+        late = {(r.parent, r.child) for r in self.rows if r.in_graph and r.parent != r.child}
+        self.rows = [row for row in self.rows if not row.lag]
+        self.links = {edge: p for edge, p in self.links.items() if not isinstance(edge[0], Lagged)}
+        late -= {(row.parent, row.child) for row in self.rows if row.in_graph}
+        self.notes += (
+            f"{parent!r} seems to act on {child!r} in later rows, which needs a lagged edge."
+            for parent, child in sorted(late, key=repr)
+        )
+
     def _between(
         self, level: str, shared: list[Name], means: Parents, groups: Ints, history: History
     ) -> None:

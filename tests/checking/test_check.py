@@ -158,15 +158,13 @@ def test_notes_say_what_limits_the_verdict(weeks, rng):
     for rows in (1, 5, 40):
         assert "too few rows" in notes(weeks.head(rows), weeks.causal.graph)
     assert "constant column: 'k'" in notes(weeks.assign(k=1), "k; price; tv")
-    x, noise = rng.normal(size=400), series(rng, 400)[0]
-    assert "autocorrelation in 'y' " in notes({"x": x, "y": 9 * x + noise}, "x -> y")
 
 
 def test_a_large_table_is_sampled_by_the_seed(rng):
     x, noise = rng.normal(size=200_000), series(rng, 200_000)[0]
     sparse = np.where(np.arange(200_000) == 7, 1.0, np.nan)
     first, second = (check({"x": x, "y": x + noise, "s": sparse}, "x; y; s") for _ in range(2))
-    assert re.search("autocorrelation.* of the 200,000 rows", " ".join(first.notes))
+    assert "of the 200,000 rows" in " ".join(first.notes)
     assert not first.passed
     pd.testing.assert_frame_equal(first.violations, second.violations)
 

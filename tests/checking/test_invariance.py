@@ -1,6 +1,5 @@
 """How a table is written must not change the verdict, nor the power to find a missing edge."""
 
-import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
@@ -71,8 +70,3 @@ def test_autocorrelation_is_read_along_the_date_in_any_row_order(dated, rng):
     results = [check(frame, "x; y") for frame in frames]
     assert sum(not result.passed for result in results) <= 1
     assert results[0].notes[0].startswith("Time is")
-
-
-def test_a_series_without_a_date_is_told_to_bring_one(rng):
-    frame = _series(rng, 400).assign(y=rng.normal(size=400), unrelated=np.arange(400))
-    assert "keep their date" in " ".join(check(frame, "x; y").notes)
