@@ -40,6 +40,15 @@ def _correlated(rng, n):
     return _mixed((rng.normal(size=n) + rng.normal(size=(WIDTH, n))) / 2**0.5, rng)
 
 
+def _amounts(correlation):
+    def process(rng, n):
+        shared, own = rng.normal(size=(n, 1)), rng.normal(size=(n, 6))
+        scores = correlation**0.5 * shared + (1 - correlation) ** 0.5 * own
+        return pd.DataFrame(np.exp(rng.normal(3, 1, 6) + rng.uniform(0.3, 0.8, 6) * scores))
+
+    return process
+
+
 def _rare_flags(rng, n):
     return pd.DataFrame(rng.random((n, WIDTH)) < rng.uniform(0.01, 0.2, WIDTH)).add_prefix("has_")
 
@@ -52,7 +61,10 @@ WITHOUT_RULE = {name: _pair(process) for name, process in WITHOUT_RELATION.items
     f"{WIDTH} independent columns of mixed kinds": _independent,
     f"{WIDTH} such columns, correlated at 0.5": _correlated,
     f"{WIDTH} rare independent flags": _rare_flags,
+    "6 skewed amounts of different sizes, independent": _amounts(0),
 }
+# Often no row crosses, just as no row has more clicks than impressions.
+LIKE_A_RULE = {f"The same, correlated at {r}": _amounts(r) for r in (0.5, 0.9)}
 WITH_RULE = {
     "Four dummies": lambda rng, n: pd.get_dummies(rng.integers(4, size=n), prefix="plan"),
     "Three rounded parts of 100": lambda rng, n: pd.DataFrame(
@@ -78,7 +90,7 @@ def main():
     warnings.simplefilter("ignore")
     rows = [
         (name, truth, *(f"{share_with_rules(process, n):.1%}" for n in SIZES))
-        for truth, processes in (("no", WITHOUT_RULE), ("yes", WITH_RULE))
+        for truth, processes in (("no", WITHOUT_RULE | LIKE_A_RULE), ("yes", WITH_RULE))
         for name, process in processes.items()
     ]
     text = markdown(("The table", "True rule", *(f"{n:,} rows" for n in SIZES)), rows)

@@ -62,3 +62,20 @@ def test_the_summary_speaks_plainly(rng):
     for display in (repr(model), model._repr_html_()):
         assert not any(word in display for word in ("gaps", "relation", "quality", "heaped"))
     cda.CausalModel(model.graph, kinds=model.summary().kind.to_dict()).fit(df)
+
+
+@pytest.mark.parametrize("graph", ["revenue -> cost", "revenue; cost"])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_tail_of_a_ratio_is_no_slip_but_a_swap_is(graph, seed):
+    rng = np.random.default_rng(seed)
+    revenue = rng.lognormal(5, 0.8, 2000)
+
+    def relations(table):
+        return " ".join(table.causal.attach(graph).causal.fit().summary()["relations"])
+
+    losses = pd.DataFrame({"revenue": revenue, "cost": revenue * rng.lognormal(-1.3, 0.5, 2000)})
+    assert 2 < (losses.cost > losses.revenue).sum() < 20
+    assert "<=" not in relations(losses)
+    parts = losses.assign(cost=revenue * rng.beta(4, 4, 2000))
+    parts.iloc[:4] = parts.iloc[:4, ::-1].to_numpy()
+    assert "cost <= revenue" in relations(parts)

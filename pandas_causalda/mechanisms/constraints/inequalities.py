@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import pdtr, pdtrc
 
 from pandas_causalda.base.records import Record, Signature
 from pandas_causalda.base.types import Floats, Mask
@@ -91,20 +92,11 @@ def is_inequality(values: Floats, limits: Floats, sign: int, column: Column) -> 
     taken = np.arange(len(values))
     if np.log((fitting - taken) / (len(values) - taken)).sum() > _LOG_ALPHA:
         return False
-    centred = limits - limits.mean()
-    slope = centred @ values / (centred @ centred)
-    expected = values.mean() + slope * centred
-    residuals = values - expected
-    # Noise of the usual shape, around a line, would have crossed the limit this often.
+    if count and _is_tail_of_ratio(np.array([values, limits]), np.array(odd), sign):
+        return False
     step = column.support.grid.width if column.support.grid else 0.0
-    margins = (sign * (expected - limits) + step / 2) / (residuals.std() + 1e-300)
-    breaches = _normal_tail(margins).sum()
-    # A row that such noise could have put there is evidence against the rule, and no slip.
-    far = np.abs(odd[0] - values.mean() - slope * (odd[1] - limits.mean()))
-    near = np.count_nonzero(size * _normal_tail(far / (residuals.std() + 1e-300)) > _SLIP_ALPHA)
+    residuals, breaches, near = _around_a_line(values, limits, odd, sign, step)
     if near or (count and size < _MANY_ROWS):
-        from scipy.special import pdtr
-
         return bool(pdtr(near, breaches) < _SLIP_ALPHA)
     if breaches > _EXPECTED_BREACHES:
         return True
@@ -113,6 +105,33 @@ def is_inequality(values: Floats, limits: Floats, sign: int, column: Column) -> 
     if steady and size >= _MANY_ROWS and breaches > _NEAR_THE_LIMIT * size:
         return True
     return sign < 0 and values.min() >= 0 and _is_share(values, limits, residuals, column)
+
+
+def _around_a_line(
+    values: Floats, limits: Floats, odd: Any, sign: int, step: float
+) -> tuple[Floats, float, int]:
+    """The residuals, how often normal noise would cross the limit, and how many rows did so.
+
+    An ``odd`` row that such noise could have put there is evidence against the rule, and no slip.
+    """
+    centred = limits - limits.mean()
+    slope = centred @ values / (centred @ centred + 1e-300)
+    expected = values.mean() + slope * centred
+    residuals = values - expected
+    spread = residuals.std() + 1e-300
+    breaches = _normal_tail((sign * (expected - limits) + step / 2) / spread).sum()
+    far = np.abs(odd[0] - values.mean() - slope * (odd[1] - limits.mean())) / spread
+    near = np.count_nonzero(len(values) * _normal_tail(far) > _SLIP_ALPHA)
+    return residuals, float(breaches), int(near)
+
+
+def _is_tail_of_ratio(kept: Floats, odd: Floats, sign: int) -> bool:
+    """Whether noise that multiplies would make these exceptions, as it does in skewed amounts."""
+    if min(kept.min(), odd.min()) <= 0:
+        return False
+    values, limits = np.log(kept)
+    _, breaches, near = _around_a_line(values, limits, np.log(odd), sign, 0.0)
+    return bool(near and min(pdtr(near, breaches), pdtrc(near - 1, breaches)) > _SLIP_ALPHA)
 
 
 def _may_be_slips(values: Floats, limits: Floats, sign: int) -> bool:
