@@ -21,6 +21,7 @@ def load(path: str | PathLike[str]) -> CausalModel:
     Examples
     --------
     >>> import tempfile
+    >>> import pandas as pd
     >>> model = CausalModel("a -> b").fit(pd.DataFrame({"a": [1, 2, 3], "b": [2.5, 4.0, 7.5]}))
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     model.save(f"{folder}/model.cda")

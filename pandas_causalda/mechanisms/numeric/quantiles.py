@@ -169,7 +169,7 @@ def _truncated(edges: Floats, low: float, high: float, mean: float) -> Quantiles
     """Without the cells beyond the limits, and tilted to have the sample's mean."""
     middles = (edges[:-1] + edges[1:]) / 2
     inside = (middles >= low) & (middles <= high)
-    reached = np.append(0, np.cumsum(_tilted(middles, inside * 1.0, mean)))
+    reached = np.append(0, np.cumsum(_tilted(middles, inside.astype(float), mean)))
     shares = np.linspace(1e-9, 1 - 1e-9, CELLS + 1)
     return Quantiles.between(np.interp(shares * reached[-1], reached, edges).clip(low, high))
 
