@@ -11,6 +11,7 @@ from pandas_causalda.base.types import Floats, Ints, Mask, Name
 from pandas_causalda.changes.places import Places
 from pandas_causalda.data.columns import Column, LabelColumn, TimeColumn
 from pandas_causalda.data.dataset import Dataset
+from pandas_causalda.data.panels.panel import lacking
 from pandas_causalda.data.resampling import relative_weights
 from pandas_causalda.scm import Specification, graph_columns
 
@@ -36,6 +37,8 @@ class Pooled:
         try:
             graph_columns(specification.graph, other)
             second = Dataset.with_columns(other, first.columns.values(), specification.weights)
+            if first.panel and not lacking(other, first.panel.names):
+                second = second.with_places(first.panel.names)
             for name, column in first.columns.items():
                 if isinstance(column, LabelColumn):
                     series[name], levels[name] = _labels(column, first, second)

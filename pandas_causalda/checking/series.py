@@ -78,6 +78,7 @@ class SeriesTester(Tester):
         moving = Parents((), (), table.n_rows).joined(*tested)
         self._baseline = Baseline.of(moving, history) if tested else Baseline(())
         self._shared = {name: history.shared_by(values) for name, values in self._values.items()}
+        self._events = {name for name, each in self._values.items() if history.ends_series(each)}
         self._known: dict[tuple[Name, Conditions, bool], dict[Lagged, Finding]] = {}
         self._at, self._past = cache(self._shifted), cache(self._past_terms)
         self._older_lags = cache(self._find_older_lags)
@@ -112,7 +113,9 @@ class SeriesTester(Tester):
             if node in self._values and other in self._values:
                 stated = _lagged_parents(observed, [node]) - {Lagged(other, edit.lag)}
                 others = [Lagged(other, lag) for lag in lags if Lagged(other, lag) not in stated]
-                given = Conditions(now, stated, (now | {node}) - {other})
+                # A trait has acted on the node's past too, which would hide it.
+                pasts = frozenset() if self._shared[other] == "unit" else (now | {node}) - {other}
+                given = Conditions(now, stated, pasts)
                 tests = self.lagged_tests(node, given, others, robust=False)
                 best = max(tests, key=lambda test: test.finding.neg_log_p)
                 corrected = max(best.finding.neg_log_p - log(len(tests)), 0)
@@ -209,7 +212,7 @@ class SeriesTester(Tester):
         rows = self._complete(node, given)
         if rows.sum() <= FEWEST_ROWS:
             return [Finding()] * len(others)
-        baseline = self._baseline.without(*levels)
+        baseline = self._baseline.without(*levels, "unit" if node in self._events else None)
         groups = {"unit": history.units, "period": history.periods}
         clusters = [codes for name, codes in groups.items() if name in levels]
         context = Context(clusters, baseline, self._controls(given.pasts))

@@ -16,11 +16,13 @@ from pandas_causalda.data.columns.notes import needs_note, reading_note
 from pandas_causalda.data.copies import find_copies
 from pandas_causalda.data.observations import blank_rows, weighted_rows, without_totals
 from pandas_causalda.data.panels.clusters import cluster_candidates
+from pandas_causalda.data.panels.events import ends_series
 from pandas_causalda.data.panels.fields import Fields
 from pandas_causalda.data.panels.indexing import AUTO, Indexing
 from pandas_causalda.data.panels.panel import Panel
+from pandas_causalda.data.panels.panel import field as field_of
 from pandas_causalda.data.panels.placement import place
-from pandas_causalda.data.panels.search import Search
+from pandas_causalda.data.panels.search import MOST_MISSING, Search
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.data.resampling import panel_folds
 from pandas_causalda.data.row_order import sort_keys
@@ -101,6 +103,9 @@ class Dataset:
         """
         named = {column.name: column for column in columns}
         rows, sampling = weighted_rows(frame, list(named), weights if weights in frame else None)
+        rows = rows & ~blank_rows(frame)
+        if (totals := row_of_totals(frame[name][rows] for name in named)) is not None:
+            rows = without_totals(frame, rows, totals)
         data = cls(frame if rows.all() else frame[rows], named, {}, _renumbered(rows))
         if distinct := data._distinct_rows():
             data = data._merged(data.take(np.flatnonzero(distinct.first)), distinct)
@@ -116,15 +121,27 @@ class Dataset:
             complete = np.all([search.fields.codes(name) >= 0 for name in search.incomplete], 0)
             rest = self.take(np.flatnonzero(complete))._placed(indexing)[0]
             if rest.panel and (names := [n for n in rest.panel.names if n in search.incomplete]):
-                warn(
-                    f"The rows {listing(self.frame.index[~complete].tolist())} lack "
-                    f"{listing(names)}, which says where a row belongs, so nothing is learned from "
-                    "them. Fill it in, or pass time=None if the order of the rows means nothing."
-                )
+                self._warn_of_unplaced(complete, names)
                 return rest
         if placed.time is None and search.doubts:
             warn(search.doubts[0])
         return placed
+
+    def with_places(self, names: Sequence[Name]) -> "Dataset":
+        """Without the rows that lack these time or unit columns, if they are few."""
+        missing = {name: field_of(self.frame, name).isna().to_numpy() for name in names}
+        complete = ~np.any([*missing.values(), np.zeros(len(self), dtype=bool)], axis=0)
+        if complete.all() or complete.mean() < 1 - MOST_MISSING:
+            return self
+        self._warn_of_unplaced(complete, [name for name in names if missing[name].any()])
+        return self.take(np.flatnonzero(complete))
+
+    def _warn_of_unplaced(self, complete: Mask, names: list[Name]) -> None:
+        warn(
+            f"The rows {listing(self.frame.index[~complete].tolist())} lack {listing(names)}, "
+            "which says where a row belongs, so nothing is learned from them. Fill it in, or pass "
+            "time=None if the order of the rows means nothing."
+        )
 
     def _placed(self, indexing: Indexing) -> tuple["Dataset", Search]:
         draws = np.count_nonzero(self.observed) / max(len(self), 1)
@@ -157,13 +174,17 @@ class Dataset:
             return {}
         return cluster_candidates(self.frame, self.columns, self.values, self.indexing.caused)
 
+    def ends_series(self, name: Name) -> bool:
+        """Whether a column is an event after which its unit has no more rows, as churn is."""
+        return bool(self.cells and ends_series(self.values(name), *self.cells))
+
     @cached_property
     def row_order(self) -> RowOrder:
         """What the order of the rows shows, unless they have a `panel` or it means nothing."""
         if self.panel or not self.indexing or self.indexing.time is None:
             return RowOrder()
-        numbers = {name: self.values(name) for name, c in self.columns.items() if not c.n_levels}
-        return read_row_order(numbers, lambda: [*self.clusters.values(), *sort_keys(self.frame)])
+        table = self.parents(self.columns)
+        return read_row_order(table, lambda: [*self.clusters.values(), *sort_keys(self.frame)])
 
     @cached_property
     def panel_key(self) -> bytes:

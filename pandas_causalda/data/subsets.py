@@ -117,6 +117,8 @@ def dependence_notes(data: Dataset) -> list[str]:
     if data.panel:
         return [data.panel.describe()]
     alike = f"There is autocorrelation in {listing(data.row_order.persistent)}"
+    if seasons := data.row_order.seasons:
+        alike = f"Several columns have a season of {seasons[0]:.0f} rows"
     if data.row_order.is_series:
         return [
             f"{alike}, so the rows are read as a time series in this order. For lagged edges, "

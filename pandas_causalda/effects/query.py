@@ -186,7 +186,8 @@ class EffectQuery:
         if panel.timeline:
             labels = panel.labels(units, periods.clip(0, panel.n_periods - 1))
             causes[panel.timeline.name] = labels[panel.timeline.name].array
-        if names := [column.name for column in panel.unit_columns]:
+        # The unit and the time together would give away an event that ends a series.
+        if (names := panel.unit_names) and not any(map(self.data.ends_series, self.data.columns)):
             causes[str(names) if names[1:] else names[0]] = pd.Categorical(units)
         treatments = [self.data.values(name) for name in self.assigned]
         query, time = self._with_causes(causes), None if panel.timeline else self.specification.time

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 from pandas_causalda import Edit
-from pandas_causalda.data.row_order import sort_keys
-from pandas_causalda.data.undated import RowOrder, read_row_order
+from pandas_causalda.data.dataset import Dataset
+from pandas_causalda.data.panels.indexing import Indexing
+from pandas_causalda.data.undated import RowOrder
 
 GRAPH = "a -> b; b, c -> d; e"
 ROWS = 400
@@ -41,8 +42,8 @@ def check(frame, graph=GRAPH, **options):
 
 
 def order_of(frame):
-    numbers = {name: frame[name].to_numpy(float) for name in frame.select_dtypes("number")}
-    return read_row_order(numbers, lambda: sort_keys(frame))
+    numbers = frame.select_dtypes("number")
+    return Dataset.of(numbers, list(numbers), {}).placed(Indexing()).row_order
 
 
 @pytest.mark.parametrize("noise", [persistent, seasonal])
@@ -90,3 +91,13 @@ def test_sorting_independent_rows_makes_no_series(seed, key, rising):
 )
 def test_batches_and_designed_experiments_are_no_series(data, name, is_series):
     assert order_of(pd.read_csv(data / name / "data.csv")).is_series == is_series
+
+
+@pytest.mark.parametrize("pattern", [[0, 0, 0, 0, 0, 3, 3], [0] * 11 + [5]])
+def test_a_sharp_season_links_no_columns(rng, pattern):
+    season = np.resize(pattern, ROWS)
+    frame = pd.DataFrame({name: season + rng.normal(size=ROWS) for name in "ab"})
+    assert check(frame, "a; b").passed
+    assert not frame.causal.discover(random_state=0).graph.edges
+    named = frame.assign(peak=season > 0).causal.discover(random_state=0).graph
+    assert set(map(frozenset, named.edges)) == {frozenset(("peak", name)) for name in "ab"}

@@ -11,6 +11,7 @@ from scipy.special import fdtrc, ndtr
 from pandas_causalda.base.types import Floats
 from pandas_causalda.data.encoding import normal_scores
 from pandas_causalda.data.panels.history import MAX_LAG
+from pandas_causalda.data.panels.periods import YEAR
 
 ALPHA = 1e-3
 """How often independent rows may be taken for dependent ones."""
@@ -18,6 +19,9 @@ _MOST_CELLS = 12_000
 """More would only detect a dependence that is too weak to matter."""
 _FEWEST_PAIRS = 8
 _SCREEN = 0.03
+_SEASONS = (7.0, 12.0, 24.0, YEAR / 7, YEAR)
+_FEWEST_CYCLES, _MOST_PARTS = 1.9, 12
+_SEASONAL_SHARE = 0.15  # of a column's variance
 _MEMORIES = (0.0, 0.7)
 """The carry-over rates that are tried. Between them they resemble any other."""
 
@@ -75,6 +79,31 @@ def _unit_length(grids: Floats) -> Floats:
     return np.asarray(grids / (np.sqrt((grids**2).sum(axis=(1, 2), keepdims=True)) + 1e-300))
 
 
+def seasons_shown(grids: Floats, columns: int = 1) -> tuple[float, ...]:
+    """The usual seasons that so many of these (column, unit, period) clearly have.
+
+    One that a column spells out, as a weekday does, is a cause like any other.
+    """
+    counts = (~np.isnan(grids)).sum(axis=1)
+    means, time = np.nansum(grids, axis=1) / counts.clip(1), np.arange(grids.shape[2])
+    means -= means.mean(axis=1, keepdims=True)
+    found: list[float] = []
+    trend = np.linalg.qr(np.vander(time / len(time), 4))[0]
+    for length in (n for n in _SEASONS if len(time) > _FEWEST_CYCLES * n):
+        parts = min(round(length), _MOST_PARTS)
+        phases = (time % length * parts // length)[:, None] == np.arange(1, parts)
+        waves = np.linalg.qr(phases - trend @ (trend.T @ phases))[0]
+        totals, explained = (means**2).sum(axis=1) + 1e-9, ((means @ waves) ** 2).sum(axis=1)
+        left = (totals - explained - ((means @ trend) ** 2).sum(axis=1)).clip(1e-12)
+        free = max(len(time) - parts - 3, 1)
+        clear = fdtrc(parts - 1, free, explained / (parts - 1) / (left / free)) * len(means) < ALPHA
+        clear &= explained > _SEASONAL_SHARE * totals
+        if clear.sum() >= columns and not (clear & (left < 1e-6 * totals)).any():
+            found.append(length)
+            means = means - means @ waves @ waves.T  # or 12 would pass for 24 too
+    return tuple(found)
+
+
 def between_units(scores: Floats) -> float:
     """A one-way analysis of variance."""
     seen, within = ~np.isnan(scores), _centred(scores)
@@ -92,6 +121,17 @@ def over_time(scores: Floats, seasons: Sequence[float]) -> float:
     lags = [1, *(round(length) for length in seasons if length < scores.shape[1])]
     tests = [_autocorrelation(within, lag) for lag in lags]
     return smallest([*tests, _calendar(within, seasons), between_units(within.T)])
+
+
+def nearness(scores: Floats, far: int) -> float:
+    """Whether rows differ less from the next one than from those up to ``far`` periods on.
+
+    The units of a period count once, since they may share its level.
+    """
+    far = min(far, scores.shape[1] // 2)
+    gains = (scores[:, far:] - scores[:, :-far]) ** 2 - np.diff(scores[:, : 1 - far or None]) ** 2
+    gains = np.nansum(gains, axis=0)
+    return float(ndtr(-gains.sum() / (gains.std() * len(gains) ** 0.5 + 1e-9)))
 
 
 def on_the_past(effect: Floats, cause: Floats) -> float:

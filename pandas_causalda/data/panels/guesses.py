@@ -1,12 +1,14 @@
 """The ways to arrange a table's rows by unit and period."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pandas_causalda.base.types import Floats, Ints, Name
+from pandas_causalda.data.panels.dependence import scored, seasons_shown
 from pandas_causalda.data.panels.fields import Fields
 from pandas_causalda.data.panels.panel import lengths
 from pandas_causalda.data.panels.periods import days_in
@@ -75,7 +77,9 @@ def arrangements(fields: Fields, time: Name) -> Iterator[list[Guess]]:
     periods = timeline.locate(fields.__getitem__).astype(np.intp)
     return (
         [
-            _with_parts(fields, Guess(timeline, names, fields.units(names), periods))
+            _with_seasons(
+                fields, _with_parts(fields, Guess(timeline, names, fields.units(names), periods))
+            )
             for names in choices
             if all(fields.codes(name).min() >= 0 for name in names)
         ]
@@ -110,6 +114,17 @@ def _with_parts(fields: Fields, guess: Guess) -> Guess:
             periods = timeline.locate(fields.__getitem__).astype(np.intp)
             return Guess(timeline, names, fields.units(names), periods)
     return guess
+
+
+def _with_seasons(fields: Fields, guess: Guess) -> Guess:
+    """A mere counter does not say how long its periods are, so the columns must show a season."""
+    timeline, time = guess.timeline, guess.time_name
+    names = [name for name in fields.columns if name not in guess.names]
+    is_counter = timeline and not (timeline.seasons or time in fields.dates or days_in(time))
+    if not (timeline and is_counter and names) or guess.size > SPARSEST * len(guess.periods):
+        return guess
+    grids = np.array([scored(guess.grid(fields.values(name))) for name in names])
+    return guess._replace(timeline=replace(timeline, seasons=seasons_shown(grids)))
 
 
 def distinct(guesses: Sequence[Guess]) -> list[Guess]:

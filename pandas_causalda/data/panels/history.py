@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_causalda.base.types import Floats, Ints, Mask, Name
+from pandas_causalda.data.panels.events import ends_series
 from pandas_causalda.data.parents import Parents
 
 MAX_LAG = 3
@@ -73,11 +74,16 @@ class History:
                     return level
         return None
 
+    def ends_series(self, values: Floats) -> bool:
+        return ends_series(values, self.units, self.periods)
+
     def per_size(self, table: Parents) -> Parents:
         """With the amounts that grow with a unit's size divided by it.
 
         Otherwise a large unit's larger season would link them. One size keeps their slopes equal.
         """
+        if any(map(self.ends_series, table.values)):  # a size would tell how soon the end came
+            return table
         sizes = {}
         for index, (column, values) in enumerate(table if self.n_units > 1 else ()):
             if column.kind in ("continuous", "count") and np.nanmin(values) >= 0:

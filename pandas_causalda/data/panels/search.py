@@ -10,7 +10,7 @@ import pandas as pd
 from pandas_causalda.base.messages import ColumnError
 from pandas_causalda.base.types import Ints, Name
 from pandas_causalda.data.encoding import row_groups
-from pandas_causalda.data.panels import dependence
+from pandas_causalda.data.panels import counters, dependence
 from pandas_causalda.data.panels.dependence import ALPHA
 from pandas_causalda.data.panels.fields import Fields
 from pandas_causalda.data.panels.guesses import (
@@ -23,8 +23,8 @@ from pandas_causalda.data.panels.guesses import (
 )
 from pandas_causalda.data.panels.periods import is_named_like_a_period, sorting_keys
 
-_FEWEST_PERIODS, _FEWEST_ROWS = 3, 20
-_REPEATS, _MISSING = 0.02, 0.05
+_FEWEST_PERIODS, _FEWEST_ROWS, _FEWEST_PAIRS = 3, 20, 10
+_REPEATS, MOST_MISSING = 0.02, 0.05
 """With up to these shares of repeated and missing values, a time was probably meant as one."""
 _MOST_EFFECTS, _MOST_CAUSES = 3, 12  # that are tested for carry-over, pair by pair
 _MOST_ODD_DATES = 5000  # each is parsed on its own
@@ -86,13 +86,16 @@ class Search:
             return
         try:
             for group in arrangements(self.fields, time):
-                if found := [g for g in group if self._is_regular(g) and self._is_unique(g)]:
+                if found := [
+                    g for g in group if self._is_regular(g, plainly) and self._is_unique(g)
+                ]:
                     series = (guess for guess in found if plainly or guess.unit_names)
-                    yield from (guess for guess in series if self._matters(guess, plainly))
+                    series = (guess for guess in series if self._matters(guess, plainly))
+                    yield from (guess for guess in series if plainly or self._counts_periods(guess))
                     return
         except ColumnError as error:
             if (ranks := self._rough_ranks(time)) is not None and any(
-                self._is_regular(guess) and self._matters(guess, plainly=False)
+                self._is_regular(guess, plainly=False) and self._matters(guess, plainly=False)
                 for guess in self._by_rank(ranks, self._unit_choices(time, plainly))
             ):
                 self.doubts.append(
@@ -125,7 +128,7 @@ class Search:
 
     def _is_complete(self, name: Name) -> bool:
         missing = np.count_nonzero(self.fields.codes(name) < 0)
-        if 0 < missing <= _MISSING * len(self.fields.frame):
+        if 0 < missing <= MOST_MISSING * len(self.fields.frame):
             self.incomplete.add(name)
         return not missing
 
@@ -157,10 +160,12 @@ class Search:
             keys = texts.str.replace(r"\d+", lambda number: number[0].zfill(9), regex=True)
         return np.asarray(pd.factorize(keys, sort=True, use_na_sentinel=False)[0][codes])
 
-    def _is_regular(self, guess: Guess) -> bool:
+    def _is_regular(self, guess: Guess, plainly: bool) -> bool:
+        """Two periods are a study of before and after, if they are plainly times of many units."""
         (units, periods), rows = guess.shape, len(guess.periods)
+        is_pair = plainly and periods == 2 and rows - units >= _FEWEST_PAIRS
         return (
-            min(periods, rows / units) >= _FEWEST_PERIODS
+            (is_pair or min(periods, rows / units) >= _FEWEST_PERIODS)
             and guess.size <= SPARSEST * rows
             and guess.is_dense(FILL * self.coverage)
         )
@@ -179,6 +184,26 @@ class Search:
                 f"pass time={guess.time_name!r}; if their order means nothing, time=None."
             )
         return not len(clashes)
+
+    def _counts_periods(self, guess: Guess) -> bool:
+        """Taken for a time, a rank would absorb the effects on whatever it ranks."""
+        fields, time, (units, periods) = self.fields, guess.time_name, guess.shape
+        if counters.names_occasion(time):
+            return True
+        if counters.is_ruled_out(guess):
+            return False
+        numbers = fields.frame.select_dtypes("number").items()
+        grids = {n: guess.grid(series.to_numpy(float, na_value=np.nan)) for n, series in numbers}
+        ranked = [name for name in grids if name != time and counters.ranks(grids[name])]
+        scores = [dependence.scored(guess.grid(fields.values(name))) for name in fields.columns]
+        if not ranked and (units > periods or counters.persists(scores) < ALPHA):
+            return True
+        self.doubts.append(
+            f"{time!r} might be {f'the rank of {ranked[0]!r}' if ranked else 'an identifier'} and "
+            f"no time, so the rows count as independent. If it is their time, pass time={time!r}; "
+            "if not, time=None."
+        )
+        return False
 
     def _matters(self, guess: Guess, plainly: bool) -> bool:
         """Whether the graph's columns show a dependence. A mere number must show it over time."""

@@ -100,6 +100,6 @@ def _candidate(
 def noise_copula(
     family: Family, mechanism: FittedMechanism, inputs: Parents, rows: Mask
 ) -> tuple[Copula, float]:
-    if not family.grid.panel.timeline:
+    if not family.grid.panel.timeline or family.ends_series:
         return Copula(), 0.0
     return fit_copula(*family.noise_range(mechanism, inputs, rows))

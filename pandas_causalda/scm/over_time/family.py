@@ -29,7 +29,7 @@ class Grid:
     def __init__(self, data: Dataset, panel: Panel) -> None:
         assert data.cells is not None
         units, periods = data.cells
-        self.panel, self._data = panel, data
+        self.panel, self.data = panel, data
         if panel.timeline:
             series, cells = np.arange(panel.n_units), units * panel.n_periods + periods
         else:  # each row is a series
@@ -39,7 +39,7 @@ class Grid:
         self.weights = None if data.weights is None else np.nan_to_num(self._spread(data.weights))
 
     def values(self, name: Name) -> Floats:
-        return self._spread(self._data.values(name))
+        return self._spread(self.data.values(name))
 
     def _spread(self, values: Floats) -> Floats:
         spread = np.full(self.layout.size, np.nan)
@@ -105,6 +105,11 @@ class Family:
                 complete = complete & ~np.isnan(values)
         enough = complete.sum() >= max(FEWEST_ROWS, _LEAST_COMPLETE * recorded.sum())
         return complete if enough else recorded
+
+    @cached_property
+    def ends_series(self) -> bool:
+        """Such an event is modelled by its hazard: with no unit's level, and with fresh noise."""
+        return self.grid.data.ends_series(self.node.name)
 
     def position(self, name: Name | None) -> int | None:
         """Where a node is among the parents, if it is one."""

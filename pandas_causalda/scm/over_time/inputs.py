@@ -54,7 +54,11 @@ def context_readings(family: Family, same_in_all_units: bool) -> list[Reading]:
     if panel.timeline and (part := panel.timeline.part) and family.position(part.name) is None:
         parts = panel.timeline.parts_at(np.arange(panel.n_periods))
         found.append(ByPeriod(replace(part, name="part of the time"), parts))
-    if panel.n_units > 1 and family.unit_parent is None and not same_in_all_units:
+    if (
+        panel.n_units > 1
+        and family.unit_parent is None
+        and not (same_in_all_units or family.ends_series)
+    ):
         if family.levels:
             found += [ByUnit(number_column("unit", levels), levels) for levels in family.levels]
         elif family.sources or panel.n_units <= _FEW_UNITS or family.node.column.n_levels > 2:

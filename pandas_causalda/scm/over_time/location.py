@@ -34,6 +34,7 @@ def suits_location(family: Family) -> bool:
     return bool(
         family.grid.panel.timeline
         and parents
+        and not family.ends_series
         and all(parent.n_levels <= _MOST_LEVELS for parent in parents)
         and not any(family.nodes[name].structural for name in family.sources)
         and (rows := complete_rows(family)).sum() >= FEWEST_ROWS
