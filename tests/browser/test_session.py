@@ -55,7 +55,7 @@ def test_the_code_follows_what_other_cells_do_to_a_name(notebook):
 
 def test_the_notebook_gets_its_keys_and_a_drawing_is_offered_back(notebook):
     page, keyboard = notebook.explorer(1).press("Edit").drag("price", "tv"), notebook.page.keyboard
-    first = notebook.python("w._number")
+    first = notebook.python("str(w._key)")
     page.node("tv").focus()
     with notebook.page.expect_response(
         lambda answer: answer.request.method == "PUT" and notebook.name in answer.url
@@ -68,7 +68,7 @@ def test_the_notebook_gets_its_keys_and_a_drawing_is_offered_back(notebook):
     expect(page.root.get_by_text("You edited this graph before")).to_be_visible()
     page.settle().press("Restore the drawing")
     assert notebook.python("w.graph.parents('tv')") == ["price", "season"]
-    assert not notebook.python(f"{first} in cda.Explorer.opened", after="gc.collect()")
+    assert not notebook.python(f"{first!r} in cda.Explorer.opened", after="gc.collect()")
     assert notebook.errors == []
 
 

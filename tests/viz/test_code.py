@@ -51,14 +51,27 @@ def test_the_code_names_only_what_gives_the_widgets_rows(text, start):
     assert_frame_equal(run(widget.code, variables), widget.preview)
 
 
-def test_a_widget_without_a_name_is_reached_by_its_number():
+def test_a_widget_without_a_name_is_reached_by_its_key():
     variables = script("widget = df.causal.explore(); both = [df[:60].causal.explore()]")
     [nameless] = variables["both"]
     report = send(nameless, augment=True)["report"]
     assert run(report["result"], variables) is nameless.result
     assert_frame_equal(run(report["code"], variables), nameless.result)
-    with pytest.raises(KeyError, match="Explorer 0 is gone"):
-        cda.Explorer.opened[0]
+
+
+def test_copied_code_gives_the_same_rows_or_fails_once_its_widget_is_gone():
+    df = chain("ab", 100).causal.attach("a -> b")
+    widget = df[:61].causal.explore(do={"a": 0})
+    code, rows, result = widget.code, widget.preview, send(widget, augment=True)["report"]["result"]
+    del widget
+    gc.collect()
+    others = [df[1:62].causal.explore(), df[:61].causal.attach("b -> a").causal.explore()]
+    with pytest.raises(KeyError, match="is gone"):
+        run(code, {"cda": cda})
+    others.append(df[:61].causal.explore())
+    assert_frame_equal(run(code, {"cda": cda}), rows)
+    with pytest.raises(KeyError, match="is gone"):
+        run(result, {"cda": cda})
 
 
 def test_a_download_holds_no_formula(monkeypatch):

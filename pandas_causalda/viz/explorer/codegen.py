@@ -14,6 +14,7 @@ from pandas_causalda.io.attrs import KEY, attached
 from pandas_causalda.model import CausalModel
 from pandas_causalda.scm import Specification
 from pandas_causalda.viz.explorer.editor import Editor
+from pandas_causalda.viz.explorer.lifetime import Key
 from pandas_causalda.viz.explorer.literals import NoSourceError, source
 from pandas_causalda.viz.explorer.namespace import Namespace, same_table
 from pandas_causalda.viz.views.comparison import ROWS, SEED
@@ -44,16 +45,18 @@ class CodeWriter:
         self._attached: Specification | None = None
         self._within = lru_cache(1)(self._span_mask)
 
-    def rename(self, widget: object, number: int) -> bool:
+    def rename(self, widget: object, key: Key) -> bool:
         """Returns whether a name has changed."""
         editor, namespace, before = self._editor, self._namespace, self.names
-        owner = namespace.name_of(widget) or f"cda.Explorer.opened[{number}]"
+        variable = namespace.name_of(widget)
+        # Any widget of the same table has the frame, but only this one has its state.
+        owner, holder = (variable or f"cda.Explorer.opened[{k!r}]" for k in (str(key), key.table))
         frames = sorted(
             namespace.find(lambda value: isinstance(value, pd.DataFrame)),
             key=lambda pair: id(pair[1]) != self._frame_id,
         )
         equal = (pair for pair in frames if same_table(editor.frame, pair[1]))
-        name, frame = next(equal, (f"{owner}.frame", editor.frame))
+        name, frame = next(equal, (f"{holder}.frame", editor.frame))
         fitted = editor.given and editor.given.scm
         models = namespace.find(lambda v: isinstance(v, CausalModel) and v._scm is fitted)
         model = next((name for name, _ in models), f"{owner}.model")

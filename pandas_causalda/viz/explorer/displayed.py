@@ -21,9 +21,10 @@ class Displayed(anywidget.AnyWidget):
 
     _snapshot_key = traitlets.Unicode("").tag(sync=True)
 
-    def __init__(self) -> None:
+    def __init__(self, key: lifetime.Key) -> None:
         super().__init__()
-        self._number, self._snapshot = self.opened.add(self), Snapshot()
+        self._key, self._snapshot = key, Snapshot()
+        self.opened.add(self, key)
         self.on_msg(type(self)._on_message)
 
     def close(self) -> None:

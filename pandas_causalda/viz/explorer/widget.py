@@ -21,6 +21,7 @@ from pandas_causalda.viz.explorer.codegen import CodeWriter
 from pandas_causalda.viz.explorer.displayed import Displayed
 from pandas_causalda.viz.explorer.download import csv_file
 from pandas_causalda.viz.explorer.editor import Editor
+from pandas_causalda.viz.explorer.lifetime import Key
 from pandas_causalda.viz.explorer.live_mapping import LiveMapping
 from pandas_causalda.viz.explorer.namespace import same_table
 from pandas_causalda.viz.explorer.notices import caught_warnings, explained
@@ -57,7 +58,7 @@ class Explorer(Displayed):
     result : DataFrame or None
         What the Augment button, or `augment`, last made.
     opened : mapping
-        On the class: the living explorers by number. `code` reaches one that has no name by it.
+        On the class: the living explorers by key. `code` reaches one that has no name by it.
 
     Examples
     --------
@@ -104,8 +105,8 @@ class Explorer(Displayed):
         self._handler = RequestHandler(self._editor, editing=model is None)
         self._published: dict[str, Any] = {}
         """What each attribute last got from `_publish`, which its validator lets through."""
-        super().__init__()
-        self._writer.rename(self, self._number)
+        super().__init__(Key.new(self._editor.frame))
+        self._writer.rename(self, self._key)
         self._publish()
 
     @property
@@ -172,7 +173,7 @@ class Explorer(Displayed):
         self._announce(self._editor.redo())
 
     def _rename(self) -> None:
-        if self._writer.rename(self, self._number):
+        if self._writer.rename(self, self._key):
             self._publish()
 
     def _assign(self, name: str, requests: dict[Name, Any]) -> dict[Name, Any]:
@@ -229,7 +230,7 @@ class Explorer(Displayed):
     def _augment_for_page(self) -> dict[str, str]:
         with caught_warnings() as warned:
             rows = self.augment()
-        self._writer.rename(self, self._number)
+        self._writer.rename(self, self._key)
         news = [text for text in warned if text not in self._editor.scene.run.scenario.notes]
         synthetic = int(split_marks(rows, self._editor.graph.nodes)[1].synthetic.sum())
         text = f"{len(rows) - synthetic:,} observed and {synthetic:,} synthetic rows are in:"
