@@ -98,6 +98,37 @@ def test_a_drawing_is_offered_to_the_next_widget_of_its_frame():
     assert df.causal.explore()._answer["offer"] is None
 
 
+def test_a_drawing_outlasts_changes_to_columns_that_it_does_not_link():
+    df = chain("stu", 60)
+    command(df.causal.explore(), "edit", "add", "s", "t")
+    for changed in (df.assign(extra=df.s**2), df.drop(columns="u")):
+        command(again := changed.causal.explore(), "resume")
+        assert again.graph.edges == (("s", "t"),)
+
+
+def test_a_drawing_outlasts_edits_made_while_its_offer_is_unanswered():
+    df = chain("vwx", 60)
+    df.causal.explore().graph = "v -> w -> x"
+    command(df.causal.explore(), "edit", "add", "x", "v")
+    again = df.causal.explore()
+    assert (again._answer["offer"], command(again, "dismiss")["offer"]) == (1, 2)
+    assert command(again, "resume")["offer"] is None
+    assert again.graph == cda.Graph("v -> w -> x")
+
+
+@pytest.mark.parametrize("search", ["discover", "check"])
+@pytest.mark.parametrize(("graph", "verb"), [("a; b; c; d", "exclude"), ("a; c; d", "include")])
+def test_findings_hold_only_for_the_columns_that_were_searched(search, graph, verb):
+    widget = explore(graph)
+    command(widget, search)
+    assert (found := findings(widget))
+    command(widget, verb, "b")
+    assert (findings(widget), widget._edits["suggested"]) == ([], 0)
+    assert "changed since" in widget._edits["verdicts"][0]
+    widget.undo()
+    assert findings(widget) == found
+
+
 def test_cards_and_edges_stay_put_until_they_are_tidied():
     widget = chain(rows=60).causal.explore()
     corners = [layout["corners"] for layout in widget._layouts]

@@ -1,6 +1,6 @@
 // Under the graph in edit mode: the findings, and the columns that are left out.
 
-import { html, named, singleButton } from "./dom.js";
+import { html, named, setText, singleButton } from "./dom.js";
 import { edgeLabel } from "./edges.js";
 
 /**
@@ -45,6 +45,9 @@ export function keyedButton(text, key, click) {
 export class FindingsView {
   #head = html("div", { class: "cda-verdicts" });
   #list = html("ul", { "aria-label": "Findings" });
+  #noteCount = html("summary");
+  #noteText = html("p");
+  #notes = html("details", { class: "cda-hint" }, this.#noteCount, this.#noteText);
   #outside = html("div", {
     class: "cda-left-out",
     role: "group",
@@ -55,6 +58,7 @@ export class FindingsView {
     { class: "cda-findings cda-when-editing" },
     this.#head,
     this.#list,
+    this.#notes,
     this.#outside,
   );
 
@@ -70,7 +74,7 @@ export class FindingsView {
   }
 
   rebuild() {
-    const { findings, verdicts, rejected, more, suggested } = this.link.edits;
+    const { findings, verdicts, notes, rejected, more, suggested } = this.link.edits;
     // Whoever works down the list by keyboard lands on the same button of the next row.
     const place = [...this.#list.children].findIndex((row) => row.matches(":focus-within"));
     const pressed = this.#list.querySelector(":focus")?.textContent;
@@ -91,6 +95,9 @@ export class FindingsView {
     (buttons.find((one) => one.textContent === pressed) ?? buttons[0])?.focus({
       preventScroll: true,
     });
+    this.#notes.hidden = !notes.length;
+    setText(this.#noteCount, `${notes.length} note${notes.length === 1 ? "" : "s"} on the search`);
+    setText(this.#noteText, notes.join("\n"));
     this.#showOutside();
     this.element.hidden = this.#head.hidden && this.#outside.hidden;
   }

@@ -22,7 +22,7 @@
  * @typedef {{key: string, edit: Edit, sentences: string[], origin: string,
  *   overruled: string}} Finding
  * @typedef {{undo: boolean, redo: boolean, lags: boolean, outside: [node: number, why: string][],
- *   verdicts: string[], findings: Finding[], more: number, suggested: number,
+ *   verdicts: string[], notes: string[], findings: Finding[], more: number, suggested: number,
  *   rejected: number}} Edits
  * @typedef {[shapes: (Shape | number)[], caption: string, briefs: string[], size: number]} Face
  *   A number is the place of a shape among those of the node at rest.

@@ -9,6 +9,7 @@ from pandas_causalda.graph.drawing.rerouting import rerouted
 from pandas_causalda.viz.explorer.editor import Editor
 from pandas_causalda.viz.explorer.findings import Finding
 from pandas_causalda.viz.explorer.graph_columns import nameable
+from pandas_causalda.viz.explorer.notices import in_page_words
 from pandas_causalda.viz.views.edges import card_layouts
 
 MOST_FINDINGS = 60
@@ -40,6 +41,7 @@ class EditView:
                 if name not in graph
             ],
             "verdicts": editor.findings.verdicts(graph, decisions),
+            "notes": list(map(in_page_words, editor.findings.notes(graph))),
             "findings": [self._described(finding) for finding in shown],
             "more": len(findings) - len(shown),
             "suggested": len(editor.findings.suggested(graph, decisions)),

@@ -4,11 +4,10 @@ from collections import deque
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import ref
 
 import pandas as pd
-from cachetools import LRUCache
 
 from pandas_causalda.base.messages import GraphError
 from pandas_causalda.base.types import Name
@@ -16,6 +15,7 @@ from pandas_causalda.graph import Edit, Graph
 from pandas_causalda.graph.arrows import format_name
 from pandas_causalda.model import CausalModel
 from pandas_causalda.viz.explorer.decisions import Decisions, edits_between
+from pandas_causalda.viz.explorer.drawings import Drawing, Keeper
 from pandas_causalda.viz.explorer.findings import Findings
 from pandas_causalda.viz.explorer.graph_columns import first_graph, nameable
 from pandas_causalda.viz.explorer.node_ids import NodeIds
@@ -26,14 +26,6 @@ MOST_UNDOS = 100
 MOST_SCENES = 4
 """A scene holds megabytes of rows. Editors that were used less recently build theirs again."""
 
-
-class Drawing(NamedTuple):
-    graph: Graph
-    decisions: Decisions
-
-
-_drawings: LRUCache[Any, Drawing] = LRUCache(64)
-"""The last one for each set of columns and first graph. It outlives its widget."""
 _with_scenes: "list[ref[Editor]]" = []
 """The most recently used comes last."""
 
@@ -58,10 +50,7 @@ class Editor:
         self.past: deque[tuple[CausalModel, Decisions]] = deque(maxlen=MOST_UNDOS)
         self.future: deque[tuple[CausalModel, Decisions]] = deque()
         self.revision = 0
-        self._start = tuple(frame.columns), first.graph
-        earlier = _drawings.get(self._start)
-        self.offer = earlier if earlier and earlier.graph != first.graph else None
-        """What an earlier widget made of the same start, as when its cell is run again."""
+        self.drawings = Keeper(model.graph if model else None, first.graph, nameable(frame))
 
     @property
     def graph(self) -> Graph:
@@ -132,8 +121,8 @@ class Editor:
         return news
 
     def answer_offer(self, *, accept: bool) -> list[str]:
-        news = self.change(*self.offer) if self.offer and accept else []
-        self.offer, _drawings[self._start] = None, Drawing(self.graph, self.decisions)
+        news = self.change(*offer) if accept and (offer := self.drawings.offer) else []
+        self.drawings.close_offer(accepted=accept)
         return news
 
     def undo(self) -> list[str]:
@@ -157,7 +146,8 @@ class Editor:
             scene = Scene(model, self.frame, self.ids)
             news = scene.inherit(self._choices())
             self._scene, self.model, self.revision = scene, model, self.revision + 1
-        self.decisions, _drawings[self._start] = decisions, Drawing(model.graph, decisions)
+        self.decisions = decisions
+        self.drawings.keep(Drawing(model.graph, decisions))
         return news
 
     def _choices(self) -> Choices:

@@ -23,6 +23,8 @@ _PAGE_WORDS = {
 def in_page_words(text: str) -> str:
     for pattern, words in _PAGE_WORDS.items():
         text = re.sub(pattern, words, text)
+    if (option := re.search(r"\b(time|unit|kinds)=", text)) and "attach" not in text.lower():
+        text += f" {option[0]} goes in df.causal.attach(graph, ...), before explore()."
     return text
 
 

@@ -63,7 +63,7 @@ class RequestHandler:
             self._viewed = state
             edit_view.update()
         self._answers += 1
-        span, periods = scene.span, scene.comparison.periods
+        span, periods, offer = scene.span, scene.comparison.periods, editor.drawings.offer
         answer = {
             "number": self._answers,  # an equal answer would not be sent
             "sender": None,
@@ -74,7 +74,7 @@ class RequestHandler:
             "span": span,
             "dates": list(map(periods.label, span)) if span and periods else [],
             "unit": scene.unit,
-            "offer": len(edits_between(editor.graph, editor.offer.graph)) if editor.offer else None,
+            "offer": len(edits_between(editor.graph, offer.graph)) if offer else None,
             "code": code,
             "error": self.error,
             "report": None,
@@ -113,7 +113,7 @@ class RequestHandler:
         if command["verb"] in _REARRANGING:
             self.edit_view.tidy()
         self.error = self.error if revision == self._editor.revision else ""
-        return {"news": news + warned}
+        return {"news": news + list(map(in_page_words, warned))}
 
     def _estimate(self, command: Any) -> list[str]:
         """The lines on an effect. A response goes to the scene, where it outlives this answer."""
