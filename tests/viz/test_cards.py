@@ -6,6 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import pandas_causalda as cda
+from pandas_causalda.viz.explorer.notices import in_page_words
 from tests.page import chain, control, number, rerun, send
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_causalda.CausalWarning")
@@ -136,3 +137,42 @@ def test_only_estimates_that_can_be_made_are_offered(weeks):
     assert widget._learned["causes"] == [number(widget, "search"), number(widget, "visits")]
     assert "choose the mode see" in answer["error"]
     assert "given=" not in answer["error"]
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "badge"),
+    [
+        ("do", 900.5, "do = 900.5"),
+        ("do", cda.Shift(-900.5), "shift −900.5"),
+        ("do", cda.Scale(1.0004), "scale ×1.0004"),
+        ("do", cda.Shift(1e-7 / 3), "shift +~3.33e−08"),
+        ("given", pd.Interval(0.1234, 1), "see 0.1234 to 1"),
+        ("given", pd.Interval(1 / 3, 2 / 3), "see ~0.333 to ~0.667"),
+    ],
+)
+def test_a_badge_gives_a_value_in_full_or_says_that_it_is_rounded(option, value, badge):
+    widget = chain("ab").causal.attach("a -> b").causal.explore(**{option: {"b": value}})
+    assert badge in face(widget, "b")[0]
+
+
+def test_the_first_click_picks_a_level_with_enough_rows_and_a_rare_one_gets_a_note():
+    df = chain("ab").assign(a=["common"] * 200 + ["less"] * 99 + ["once"])
+    widget = df.causal.attach("a -> b").causal.explore()
+    assert send(widget, control(widget, "a"))["notes"] == []
+    assert widget.interventions == {"a": "less"}
+    widget.interventions = {"a": "once"}
+    assert "Only 1 row has a = once" in widget._answer["notes"][-1]
+
+
+def test_a_note_that_names_an_option_says_where_it_goes():
+    assert "unit= goes in df.causal.attach(" in in_page_words("If so, pass unit='store'.")
+    assert in_page_words(text := "Pass time= to attach.") == text
+
+
+def test_long_names_that_begin_alike_are_told_apart():
+    names = [f"money_spent_in_the_shop{end}" for end in ("", "_online", "_on_sundays")]
+    widget = chain(names).causal.explore()
+    shapes = [shape for node in widget._board["nodes"] for shape in node["shapes"]]
+    titles = [shape[1] for shape in shapes if shape[0] == "name"]
+    assert len(set(titles)) == 3
+    assert min(map(len, titles)) > 6

@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import pandas_causalda as cda
-from tests.page import command, control, number, rerun, send
+from tests.page import chain, command, control, number, rerun, send
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_causalda.CausalWarning")
 
@@ -64,6 +64,43 @@ def test_a_span_acts_within_its_dates_and_its_effect_fades(panel):
             "error"
         ]
     )
+
+
+def funnel(graph="a -> b -> c -> d"):
+    df = chain(rows=200).assign(t=pd.date_range("2024-01-01", periods=200))
+    return df.causal.attach(graph, time="t", mechanisms="linear")
+
+
+@pytest.mark.parametrize("names", ["ab", "ba", "cab"])
+def test_shifts_along_a_path_add_up_within_a_span(names):
+    df = funnel()
+    widget = df.causal.explore()
+    send(widget, *(control(widget, name, mode="shift", shift=0.5) for name in names), span=SPAN)
+    effect = (widget.preview.d - df.d).to_numpy()
+    assert effect[40:44] == pytest.approx(0.5 * len(names), rel=0.2)
+    assert not effect[:40].any()
+    assert_frame_equal(rerun(widget), widget.preview)
+
+
+def test_a_span_says_that_it_opens_a_feedback_loop():
+    widget = funnel("a -> b; b[t-1] -> a").causal.explore()
+    assert "depends on its own past" in scenario(widget, "a", "b", span=SPAN)["notes"][-1]
+    assert "own past" not in " ".join(scenario(widget, "a", "b")["notes"])
+
+
+def test_a_span_stays_while_python_gives_it_something_to_limit(panel):
+    widget = panel.causal.explore()
+    send(widget, span=SPAN)
+    widget.interventions["tv"] = cda.Shift(50)
+    widget.interventions["price"] = cda.Scale(1.1)
+    assert widget._answer["span"] == SPAN
+    assert [own["mode"] for own in widget._answer["controls"]] == ["shift", "scale"]
+    assert [plan.count() for plan in widget.interventions.values()] == [12, 12]
+    widget.interventions["tv"] += 1
+    assert (widget.preview.tv - panel.tv).max() == pytest.approx(51)
+    assert [own["mode"] for own in widget._answer["controls"]] == ["python", "scale"]
+    widget.interventions = {}
+    assert widget._answer["span"] is None
 
 
 def test_a_series_shows_one_unit_or_the_mean(panel):

@@ -43,7 +43,7 @@ export class SpanRow {
 
   mark() {
     const { span, controls, board } = this.link;
-    setShown(this.element, board.time && (span || controls.length));
+    setShown(this.element, board.time && (span || controls.some(({ mode }) => mode !== "python")));
     if (this.element.hidden) return;
     press(this.extent, span ? 1 : 0);
     this.ends.forEach((track, side) => {
@@ -57,7 +57,7 @@ export class SpanRow {
     if (this.element.hidden) return;
     const others = controls.some(({ on, mode }) => on && UNLIMITED.includes(mode));
     const unused = replayed && !others ? "" : ", for set, shift and scale only";
-    const how = "Drag across the series below to choose a span.";
+    const how = "Drag across the series to choose a span.";
     setText(this.#dates, dates.length ? dates.join(" to ") + unused : how);
     this.ends.forEach((track, side) =>
       setAttributes(track, { "aria-valuetext": dates[side] ?? "" }),

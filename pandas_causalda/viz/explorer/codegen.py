@@ -1,6 +1,6 @@
 """The widget's scenario and graph as code, in the user's own names wherever those hold true."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -90,14 +90,7 @@ class CodeWriter:
         return self._namespace.with_imports(f"{self.names.widget}.result")
 
     def _call(self, verb: str, first: str, *others: str) -> str:
-        editor, names = self._editor, self.names
-        if editor.own_model:
-            model = names.model if editor.model is editor.given else self._rebuilt()
-            accessor = f"{names.frame}.causal.using({model})"
-        else:
-            carried = editor.model.specification == self._attached
-            accessor = f"{names.frame if carried else self._rebuilt()}.causal"
-        lines = f"{accessor}.{verb}({first}".split("\n")
+        lines = f"{self._accessor()}.{verb}({first}".split("\n")
         for argument in (*others, f"random_state={SEED}"):
             if len(lines[-1]) + len(argument) < _LINE:
                 lines[-1] += f", {argument}"
@@ -105,9 +98,19 @@ class CodeWriter:
                 lines[-1:] = f"{lines[-1]},", f"    {argument}"
         return self._namespace.with_imports("\n".join(lines) + ")")
 
-    def _mapping(self, attribute: str) -> str:
+    def _accessor(self) -> str:
+        editor, names = self._editor, self.names
+        if editor.own_model:
+            model = names.model if editor.model is editor.given else self._rebuilt()
+            return f"{names.frame}.causal.using({model})"
+        carried = editor.model.specification == self._attached
+        return f"{names.frame if carried else self._rebuilt()}.causal"
+
+    def _mapping(self, attribute: str, only: Sequence[Name] = ()) -> str:
         run, entries = self._editor.scene.run, {}
-        for name, request in (run.given if attribute == "given" else run.acting).items():
+        requests = run.given if attribute == "given" else run.acting
+        for name in only or requests:
+            request = requests[name]
             try:
                 limited = attribute != "given" and request is not run.asked[name]
                 entries[name] = self._plan(name) if limited else source(request, self._namespace)
@@ -126,13 +129,22 @@ class CodeWriter:
             cast = ".astype(float)" * (column.dtype != np.float64)
             bounds = zip(("lower", "upper"), map(float, column.support.limits), strict=True)
             clips = [f"{side}={at!r}" for side, at in bounds if request.clip and np.isfinite(at)]
-            values = f"({frame}[{name!r}]{cast} {step})" + f".clip({', '.join(clips)})" * bool(
-                clips
-            )
+            values = f"({self._natural(name)}{cast} {step})"
+            values += f".clip({', '.join(clips)})" * bool(clips)
         else:
             raise NoSourceError
         within = self._within(scene.comparison.periods, scene.run.span, frame)
         return f"{values}.where(\n    {within})"
+
+    def _natural(self, name: Name) -> str:
+        """The values that a shift or a factor in the span applies to."""
+        upstream = self._editor.scene.run.upstream
+        if not upstream[name]:
+            return f"{self.names.frame}[{name!r}]"
+        if any(map(upstream.get, upstream[name])):  # each further level would double the code
+            raise NoSourceError
+        do = self._mapping("interventions", upstream[name])
+        return f"{self._accessor()}.counterfactual(\n    {do},\n    random_state={SEED})[{name!r}]"
 
     def _span_mask(self, periods: Periods, span: Span, variable: str) -> str:
         frame = self._editor.frame

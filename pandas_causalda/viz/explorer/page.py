@@ -12,6 +12,7 @@ from pandas_causalda.viz.explorer.controls import Controls
 from pandas_causalda.viz.explorer.node_ids import NodeIds
 from pandas_causalda.viz.explorer.notices import in_page_words
 from pandas_causalda.viz.views import axes, cards, detail, edges, series
+from pandas_causalda.viz.views.cautions import cautions
 from pandas_causalda.viz.views.comparison import Comparison, Run
 from pandas_causalda.viz.views.movement import Movement, movement
 
@@ -72,7 +73,7 @@ class Page:
             "response": list(map(in_page_words, response.lines)) if response else [],
             "estimable": estimates.has_effect(comparison, run, name),
             "replayed": bool(run.facts),
-            "notes": list(map(in_page_words, run.scenario.notes)),
+            "notes": list(map(in_page_words, [*run.scenario.notes, *cautions(comparison, run)])),
         }
 
     def described(self, layouts: Iterable[Layout]) -> list[dict[str, Any]]:
@@ -98,7 +99,8 @@ class Page:
         if name not in self._comparison.graph:
             return {"role": "outside"}
         if name not in self._cards:
-            return {"role": "latent", "kind": "not measured", "shapes": cards.latent_shapes(name)}
+            shapes = cards.latent_shapes(name, self._comparison.graph.nodes)
+            return {"role": "latent", "kind": "not measured", "shapes": shapes}
         spec = self._controls.specs[name]
         return {
             "role": "column",

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pandas_causalda.base.types import Name
 from pandas_causalda.model import CausalModel
+from pandas_causalda.scm import by_node
 from pandas_causalda.viz.explorer.controls import Controls
 from pandas_causalda.viz.explorer.estimates import Response
 from pandas_causalda.viz.explorer.node_ids import NodeIds
@@ -14,7 +15,7 @@ from pandas_causalda.viz.explorer.notices import explained
 from pandas_causalda.viz.explorer.page import Page
 from pandas_causalda.viz.views.comparison import Comparison, Run
 from pandas_causalda.viz.views.edges import policy_edges
-from pandas_causalda.viz.views.periods import Span
+from pandas_causalda.viz.views.periods import Span, can_be_limited
 
 
 class Choices(NamedTuple):
@@ -46,10 +47,16 @@ class Scene:
         return Choices(self.controls, self.focus, self.span, self.unit)
 
     def show(self, do: Mapping[Any, Any] | None, given: Mapping[Any, Any] | None) -> None:
-        """Take a scenario from Python, where plans stand in the place of a span."""
-        self._adopt(self.comparison.run(do, given))
-        self.controls.show(self.run.do, self.run.given)
-        self.span = None
+        """Take a scenario from Python. The span stays while it has something to limit."""
+        asked = by_node(self.comparison.graph, do, "do")
+        # Python hands back the span's plans. They are made afresh, as `+=` changes one in place.
+        for name, plan in self.comparison.limited(self.run.asked, self.run.span)[0].items():
+            if isinstance(plan, pd.Series) and name in asked and plan.equals(asked[name]):
+                asked[name] = self.run.asked[name]
+        span = self.span if any(map(can_be_limited, asked.values())) else None
+        self._adopt(self.comparison.run(asked, given, span))
+        self.controls.show(self.run.asked, self.run.given)
+        self.span = span
 
     def follow(self, request: Mapping[str, Any]) -> None:
         """Take the page's controls, its span of time, and its selected nodes and unit."""

@@ -14,6 +14,7 @@ from pandas_causalda.data.columns import Column, LabelColumn, TimeColumn
 from pandas_causalda.graph import Graph
 from pandas_causalda.interventions import Cut, Scale, Shift
 from pandas_causalda.viz.explorer.literals import distribution_name
+from pandas_causalda.viz.views.cautions import well_supported
 from pandas_causalda.viz.views.units import Units
 
 MOST_LEVELS = 200
@@ -129,7 +130,7 @@ class ControlSpec:
         counts, levels = column.counts[self._codes], list(column.code_of)
         drawn = 2 <= column.n_levels <= MOST_WEIGHTS
         # The rarer of two levels, or the last of many, moves the picture most.
-        first = int(np.flatnonzero(counts)[-1])
+        first = int(np.flatnonzero(well_supported(column)[self._codes])[-1])
         return {
             "type": "levels",
             "levels": [str(levels[code]) for code in self._codes],

@@ -61,7 +61,7 @@ def scenario_figure(comparison: Comparison, run: Run) -> Picture:
 
 def _face(comparison: Comparison, run: Run, name: Name) -> list[Shape]:
     if name not in comparison.nodes:
-        return latent_shapes(name)
+        return latent_shapes(name, comparison.graph.nodes)
     card = Card(comparison, name)
     if name not in run.reached:
         return card.at_rest().shapes

@@ -1,7 +1,8 @@
 """One node as a card: its name, its distributions, and badges for what the scenario does."""
 
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pandas_causalda.base.types import Name
 from pandas_causalda.display.lettering import shorten, text_width
@@ -22,6 +23,8 @@ LEGEND = {
 LEGEND_NOTE = "Grey against the line is model error; the line against orange is the effect."
 
 _WIDEST_BADGE = WIDTH - 8
+_FEWEST_LETTERS = 6
+"""That are left of a name without its beginning."""
 _OUTLINE = rounded(0, 0, WIDTH, HEIGHT, 9)
 _BARS = Box(8, 29, WIDTH - 7, HEIGHT - 5)
 _PLOT = Box(12, 32, WIDTH - 12, HEIGHT - 20)
@@ -51,9 +54,9 @@ class Card:
     def moved(self, run: Run, change: Movement) -> Face:
         name, state, action = self.name, "moved", ""
         if name in run.acting:
-            state, action = "doing", captions.doing(run.asked[name], self._units)
+            state, action = "doing", self._action(captions.doing, run.asked[name])
         elif name in run.given:
-            state, action = "seeing", captions.seeing(run.given[name], self._units)
+            state, action = "seeing", self._action(captions.seeing, run.given[name])
         scale, layers, lettering = self._resting(change.level)
         layers = layers._replace(scenario=scale.count(run.ordered(name)))
         if run.ordered_facts:
@@ -71,12 +74,18 @@ class Card:
         briefs = (flag + action, flag + action.split()[0]) if action else (change.brief,)
         return Face(shapes, caption, briefs, round(change.size, 4))
 
+    def _action(self, describe: Callable[..., str], request: Any) -> str:
+        """A number that is too long for its badge is rounded, since a cut one reads as another."""
+        text = describe(request, self._units)
+        fits = _badge_width(text) < _WIDEST_BADGE
+        return text if fits else describe(request, self._units, captions.rounded)
+
     def _at_rest(self, level: int | None) -> tuple[Scale, charts.Layers, list[Shape]]:
         column, observed = self._units.column, self._comparison.ordered(self.name)
         scale = scale_for(column, [observed], 5 - column.has_missing, 28, level)
         baseline = self._comparison.baseline.ordered(self.name)
         layers = charts.Layers(scale.count(observed), scale.count(baseline))
-        name = shorten(str(self.name), WIDTH - 34, FONT_SIZES["name"] * 1.1)
+        name = _title(self.name, self._comparison.graph.nodes, WIDTH - 34)
         lettering: list[Shape] = [Text("name", name, 9, 24)]
         if not isinstance(scale, LevelScale):
             ticks, area = charts.value_ticks(scale, 3), charts.plot_area(layers, _PLOT)
@@ -84,14 +93,31 @@ class Card:
         return scale, layers, lettering
 
 
-def latent_shapes(name: Name) -> list[Shape]:
+def latent_shapes(name: Name, nodes: Iterable[Name]) -> list[Shape]:
     """An oval with no chart, since there are no values."""
     x, y = WIDTH / 2, HEIGHT / 2
     return [
         Path("card latent", oval(x, y, x, OVAL_HEIGHT / 2)),
-        Text("name", shorten(str(name), WIDTH - 30, FONT_SIZES["name"] * 1.1), x, y - 1, "middle"),
+        Text("name", _title(name, nodes, WIDTH - 30), x, y - 1, "middle"),
         Text("small aside", "not measured", x, y + 14, "middle"),
     ]
+
+
+def _title(name: Name, nodes: Iterable[Name], width: float) -> str:
+    """Names that would be shortened alike lose the beginning that they share."""
+
+    def short(text: str) -> str:
+        return shorten(text, width, FONT_SIZES["name"] * 1.1)
+
+    text, rivals = str(name), [str(node) for node in nodes]
+    while (title := short(text)) != text:
+        rivals = [other for other in rivals if other[:1] == text[0] and short(other) == title]
+        alike = [len(set(letters)) == 1 for letters in zip(*rivals, strict=False)]
+        shared = [*alike[:-_FEWEST_LETTERS], False].index(False)
+        if len(set(rivals)) < 2 or shared < 2:
+            break
+        text, *rivals = (f"…{other[shared:]}" for other in (text, *rivals))
+    return title
 
 
 def _chart(scale: Scale, layers: charts.Layers, lettering: list[Shape]) -> list[Shape]:

@@ -1,5 +1,6 @@
 """The numbers behind each picture: the data, the baseline model, and the model in a scenario."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -8,13 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pandas_causalda.base.messages import CausalWarning
 from pandas_causalda.base.noise import Noise
 from pandas_causalda.base.types import Floats, Ints, Name
 from pandas_causalda.data.observations import weighted_rows
 from pandas_causalda.data.origins import marked_synthetic
 from pandas_causalda.data.resampling import evenly, subsample
 from pandas_causalda.data.rows import Rows
-from pandas_causalda.interventions import Scale, Shift
+from pandas_causalda.graph import reachable
+from pandas_causalda.interventions import Policy, Scale, Shift
 from pandas_causalda.interventions.plans import with_plans
 from pandas_causalda.model import CausalModel
 from pandas_causalda.scm import Scenario, by_node, counterfactual, simulate
@@ -41,6 +44,8 @@ class Run:
     """`do`, without a shift of 0 or a factor of 1."""
     given: Mapping[Name, Any]
     span: Span | None
+    upstream: Mapping[Name, list[Name]]
+    """For each shift or factor in the span, the interventions whose effect it builds on."""
     scenario: Scenario
     rows: Rows
     facts: Rows | None = None
@@ -117,12 +122,12 @@ class Comparison:
     ) -> Run:
         """Rows as ``sample`` draws them, or under a plan as ``counterfactual`` does; encoded."""
         asked, given = by_node(self.graph, do, "do"), by_node(self.graph, given, "given")
-        do = {name: self._limited(name, request, span) for name, request in asked.items()}
+        do, upstream = self.limited(asked, span)
         acting = {name: do[name] for name in do if not self._is_idle(name, asked[name])}
         if not any(isinstance(request, pd.Series) for request in acting.values()):
             scenario = self.model.scm.plan(acting, given)
             rows = Rows.join(list(simulate(scenario, ROWS, Noise.seeded(SEED), missing=True)))
-            return Run(asked, do, acting, given, span, scenario, rows)
+            return Run(asked, do, acting, given, span, upstream, scenario, rows)
         if given:
             raise ValueError(
                 "A plan or a span of time replays the frame's own rows, so it cannot be combined "
@@ -136,9 +141,41 @@ class Comparison:
         else:
             picks = np.arange(rows.size) if self.periods else positions.searchsorted(self._sample)
         picks = np.random.default_rng(SEED).permutation(picks)
-        return Run(
-            asked, do, acting, given, span, scenario, rows.take(picks), facts.take(picks), replayed
-        )
+        rows, facts = rows.take(picks), facts.take(picks)
+        return Run(asked, do, acting, given, span, upstream, scenario, rows, facts, replayed)
+
+    def limited(
+        self, asked: Mapping[Name, Any], span: Span | None
+    ) -> tuple[dict[Name, Any], dict[Name, list[Name]]]:
+        """The interventions as plans for the span, and `Run.upstream`.
+
+        A plan fixes values, so that of a shift must hold the effects of those upstream of it.
+        """
+        do, upstream = dict(asked), dict[Name, list[Name]]()
+        if not span or not self.periods:
+            return do, upstream
+        active = [name for name in asked if not self._is_idle(name, asked[name])]
+        moves = (name for name in asked if isinstance(asked[name], Shift | Scale))
+        causes = {name: self.causes(name, asked) | {name} for name in moves}
+        pending = set(causes)
+        for name in sorted(asked, key=lambda name: len(causes.get(name, ()))):  # causes first
+            if name in causes:
+                upstream[name] = [other for other in active if other in causes[name] - pending]
+                pending.remove(name)
+            if can_be_limited(asked[name]):
+                natural = self._frame_under({n: do[n] for n in upstream.get(name, ())})[name]
+                do[name] = self.periods.plan(self.nodes[name].column, asked[name], span, natural)
+        return do, upstream
+
+    def causes(self, name: Name, do: Mapping[Name, Any]) -> set[Name]:
+        """A node's ancestors, by lagged edges and policies too. In a loop it is one of them."""
+
+        def parents(node: Name) -> list[Name]:
+            read = request.parents if isinstance(request := do.get(node), Policy) else ()
+            present = {*self.graph.parents(node), *map(self.graph.node, read)} - {node}
+            return [*present, *self.graph.lagged_parents(node)]
+
+        return set(reachable(parents(name), parents))
 
     def replay(
         self, do: Mapping[Name, Any], unit: int | None
@@ -174,10 +211,12 @@ class Comparison:
     def _read(self, name: Name, positions: Ints) -> Floats:
         return self.nodes[name].column.read(self.frame[name].iloc[positions])
 
-    def _limited(self, name: Name, request: Any, span: Span | None) -> Any:
-        if span and self.periods and can_be_limited(request):
-            return self.periods.plan(self.nodes[name].column, request, span)
-        return request
+    def _frame_under(self, do: Mapping[Name, Any]) -> pd.DataFrame:
+        if not do:
+            return self.frame
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", CausalWarning)  # the whole scenario has the same notes
+            return self.model.counterfactual(self.frame, do, random_state=SEED)
 
     def _is_idle(self, name: Name, request: Any) -> bool:
         """Such an intervention would still fill in the column's missing values."""

@@ -26,7 +26,7 @@ class Periods:
 
     def __init__(self, panel: Panel, frame: pd.DataFrame) -> None:
         assert panel.timeline
-        self.timeline, self._frame = panel.timeline, frame
+        self.timeline = panel.timeline
         periods = panel.locate(frame)[1]
         self._first = int(np.nanmin(periods))
         self.of_row: Floats = periods - self._first
@@ -66,21 +66,22 @@ class Periods:
     def within(self, span: Span) -> Mask:
         return (self.of_row >= span[0]) & (self.of_row <= span[1])
 
-    def plan(self, column: Column, request: Any, span: Span) -> "pd.Series[Any]":
-        """The request within the span. A shift or a factor applies to the observed values."""
-        observed = self._frame[column.name]
+    def plan(
+        self, column: Column, request: Any, span: Span, natural: "pd.Series[Any]"
+    ) -> "pd.Series[Any]":
+        """The request within the span. A shift or a factor applies to the ``natural`` values."""
         if not isinstance(request, Shift | Scale):
             column.literal(request)  # refuses what the column cannot hold
-            return pd.Series(request, observed.index).where(self.within(span))
+            return pd.Series(request, natural.index).where(self.within(span))
         plain = is_plain_number(column)
-        values = observed.to_numpy(float, na_value=np.nan) if plain else column.read(observed)
+        values = natural.to_numpy(float, na_value=np.nan) if plain else column.read(natural)
         if isinstance(request, Shift):
             values = values + column.parse_difference(request.amount)
         else:
             values = values * request.factor
         values = values.clip(*column.support.limits) if request.clip else values
         moved = pd.Series(values) if plain else column.series(values)
-        return moved.set_axis(observed.index).where(self.within(span))
+        return moved.set_axis(natural.index).where(self.within(span))
 
 
 def can_be_limited(request: Any) -> bool:
