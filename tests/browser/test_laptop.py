@@ -1,5 +1,7 @@
 """On a screen of 1366 by 680: what fits, what can be read, and the views over time."""
 
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect
 
@@ -19,6 +21,12 @@ panel = weekly.causal.explore()
 shop = steps.iloc[:, :5].add_prefix("money_spent_in_the_shop_on_")
 shop = shop.assign(grade=np.where(steps.x0 > 0, "high", "low"), note=range(400))
 shop = shop.causal.attach([(name, "grade") for name in shop.columns[:5]]).causal.explore()
+media = [f"{a}_{b}_spend" for a in ("search", "social") for b in ("brand", "brand_new", "other")]
+media = steps.iloc[:, :12].set_axis([*media, *(f"{name}_net" for name in media)], axis=1)
+media = media.causal.attach(list(zip(media, media.columns[2:])), mechanisms="linear")
+media = media.causal.explore()
+ordered = steps.iloc[:, :4].rolling(5).mean().dropna().causal.attach("x0 -> x1; x2; x3")
+ordered = ordered.causal.explore()
 """
 SMALLEST_TEXT = """root => Math.min(...[...root.querySelectorAll("*")]
     .filter((one) => one.checkVisibility() && one.getBoundingClientRect().width)
@@ -43,8 +51,9 @@ IDLE_WRITES = """async (root) => {
 
 @pytest.fixture(scope="module")
 def opened(lab):
-    with lab.notebook(SETUP, "w", "many", "panel", "shop", width=1366, height=680) as notebook:
-        notebook.explorer(3)
+    cells = "w", "many", "panel", "shop", "media", "ordered"
+    with lab.notebook(SETUP, *cells, width=1366, height=680) as notebook:
+        notebook.explorer(5)
         yield notebook
 
 
@@ -52,6 +61,15 @@ def opened(lab):
 def notebook(opened):
     yield opened
     assert opened.errors == []
+
+
+@contextmanager
+def resized(notebook, width):
+    notebook.page.set_viewport_size({"width": width, "height": 680})
+    try:
+        yield
+    finally:
+        notebook.page.set_viewport_size({"width": 1366, "height": 680})
 
 
 def on_screen(page, *selectors):
@@ -111,12 +129,37 @@ def test_findings_leave_the_toolbar_on_the_screen_and_fit_a_narrow_one(notebook)
     page = notebook.explorer(3).press("Reset").press("Edit")
     page.root.evaluate("root => root.scrollIntoView()")
     on_screen(page.press("Check"), ".cda-verdicts")
-    notebook.page.set_viewport_size({"width": 640, "height": 680})
-    try:
+    with resized(notebook, 640):
         text = page.root.locator(".cda-findings li p").first
         assert text.bounding_box()["width"] > 0.8 * page.root.bounding_box()["width"]
-    finally:
-        notebook.page.set_viewport_size({"width": 1366, "height": 680})
+
+
+def test_notes_are_folded_away_so_that_a_finding_can_be_read(notebook):
+    page = notebook.explorer(5).press("Edit")
+    page.root.evaluate("root => root.scrollIntoView()")
+    on_screen(page.press("Check"), ".cda-verdicts", ".cda-findings li p")
+    note = page.root.get_by_text("There is autocorrelation")
+    expect(note).to_be_hidden()
+    page.root.get_by_text("on the search").click()
+    expect(note).to_be_visible()
+
+
+def test_every_card_has_a_name_of_its_own_on_a_narrow_screen(notebook):
+    page = notebook.explorer(4)
+    with resized(notebook, 640):
+        expect(page.root.locator(".cda-remote")).to_be_visible()
+        names = page.settle().root.locator(".cda-far-text > :first-child").all_text_contents()
+        assert len(set(names) - {""}) == 12
+        assert page.root.evaluate(SMALLEST_TEXT) >= 10
+
+
+@pytest.mark.parametrize("width", [1366, 640])
+def test_the_series_is_on_the_screen_with_the_graph_and_a_slider(notebook, width):
+    with resized(notebook, width):
+        page = notebook.explorer(2).click("tv")
+        page.root.evaluate("root => root.scrollIntoView()")
+        on_screen(page, ".cda-series", "[data-control] input[type=range]")
+        page.press("Reset")
 
 
 def test_a_drag_limits_an_intervention_whose_effect_fades(notebook):
@@ -135,7 +178,10 @@ def test_a_drag_limits_an_intervention_whose_effect_fades(notebook):
     expect(page.root.locator(".cda-observed-trace")).not_to_have_attribute("d", mean)
     assert page.settle().root.evaluate(SMALLEST_TEXT) >= 10
     assert page.root.evaluate(IDLE_WRITES) == []
-    page.type("tv", 50).click("price").press("draw", "price")
+    notebook.python(after="panel.interventions['search'] = cda.Scale(1.0004)")
+    expect(page.node("search")).to_contain_text("×1.0004")
+    expect(page.root.get_by_label("Span of time")).to_contain_text("2022-08-01 to 2022-10-03")
+    page.press("Remove search").type("tv", 50).click("price").press("draw", "price")
     expect(page.root.get_by_label("Span of time")).to_contain_text("set, shift and scale only")
     page.press("Remove price").press("always")
     assert notebook.python("repr(panel.interventions)") == "{'tv': Shift(50)}"

@@ -60,6 +60,12 @@ class ExplorerView {
     this.footer = new FooterView(link);
     this.snapshot = new SnapshotView(link, this.graph);
     this.graph.stage.element.append(this.#status);
+    this.pictures = html(
+      "div",
+      { class: "cda-pictures" },
+      this.graph.stage.element,
+      this.detail.series.element,
+    );
     this.element = html(
       "div",
       {
@@ -70,7 +76,7 @@ class ExplorerView {
       },
       this.snapshot.element,
       this.toolbar.element,
-      this.graph.stage.element,
+      this.pictures,
       this.editor.findings.element,
       this.controls.element,
       this.#error,
@@ -96,6 +102,7 @@ class ExplorerView {
     if (changed.delete("_learned")) this.detail.showLearned(model.get("_learned"));
     if (changed.size) {
       this.element.dataset.mode = answer.editing ? "edit" : "explore";
+      this.pictures.classList.toggle("cda-with-series", !!this.link.board.time && !answer.editing);
       this.graph.redraw(model.get("_layouts"));
       this.editor.rebuild();
     }
@@ -127,8 +134,9 @@ class ExplorerView {
       this.element.classList.toggle(`cda-${name}`, state === name);
     setText(this.#status, text[state]);
     // The code stays at hand, since it may be all that is left of a drawing.
-    const kept = [this.graph.stage.element, this.#status, this.footer.element];
-    for (const part of [...this.element.children, ...this.graph.stage.element.children])
+    const frames = [this.element, this.pictures, this.graph.stage.element];
+    const kept = [...frames, this.#status, this.footer.element];
+    for (const part of frames.flatMap((frame) => [...frame.children]))
       part.toggleAttribute("inert", state === "disconnected" && !kept.some((one) => one === part));
   }
 

@@ -8,8 +8,7 @@ import { REMOTE } from "./stage.js";
 
 /** The least size of the text on the screen, and in the graph. */
 const FAR_TEXT = [10.5, 15];
-const FEWEST_LETTERS = 4;
-const MOST_LETTERS = 40;
+const FEWEST_LETTERS = 2;
 /** Bars move into the room of their percentages, to let their labels grow. See graph.css. */
 const BARS_SHIFT = 30;
 
@@ -32,13 +31,14 @@ export class FarText {
     const [width, height] = this.board.card;
     const { size } = this;
     const top = this.board.nodes[node].role === "latent" ? height / 2 + 0.35 * size : size + 2;
-    const levels = this.scale < REMOTE ? [] : this.#levels(shapes);
-    // A figure is shown whole or not at all.
-    const figure = [caption, ...briefs].find((text) => this.#fits(text));
+    const name = this.#name(node);
+    const levels = !name || this.scale < REMOTE ? [] : this.#levels(shapes);
+    // A figure is shown whole and under a name, or not at all.
+    const figure = name && [caption, ...briefs].find((text) => this.#fits(text));
     element.classList.toggle("cda-labelled", levels.length > 0);
     setAttributes(far, { style: `font: ${this.#ruler.font}` });
     draw(far, [
-      ["strong halo", this.#name(node), width / 2, top, "middle"],
+      ["strong halo", name, width / 2, top, "middle"],
       ...levels,
       ...(figure ? this.#figure(figure, shapes[0][0]) : []),
     ]);
@@ -86,25 +86,45 @@ export class FarText {
     return this.#names.get(node) ?? "";
   }
 
-  /** A name loses its end, or its beginning if only the end tells it from another.
+  /** The first form that fits and could stand for no other name, or else a numbered beginning.
    * @param {number} node
    */
   #shortened(node) {
     const { name } = this.board.nodes[node];
     // A whole name may touch the card's sides.
     if (this.#width(name) < this.board.card[0] + this.size / 2) return name;
-    const letters = [...name];
-    const counts = Array.from(
-      { length: MOST_LETTERS - FEWEST_LETTERS + 1 },
-      (_, cut) => MOST_LETTERS - cut,
-    );
-    const fits = (/** @type {string} */ part) => this.#fits(`${part}…`);
-    const head = counts.map((count) => letters.slice(0, count).join("")).find(fits);
-    const tail = counts.map((count) => letters.slice(-count).join("")).find(fits);
     const others = this.board.nodes.filter((one) => one.role !== "outside" && one.name !== name);
-    const shared = !head || others.some((one) => one.name.startsWith(head));
-    if (shared && tail && !others.some((one) => one.name.endsWith(tail))) return `…${tail}`;
-    return head ? `${head}…` : "";
+    for (const parts of this.#abridgements([...name])) {
+      const [head, tail, middle] = [parts[0], parts[parts.length - 1], parts.slice(1, -1).join("")];
+      const suits = (/** @type {string} */ other) =>
+        other.startsWith(head) && other.endsWith(tail) && other.includes(middle);
+      if (parts.join("").length >= FEWEST_LETTERS && !others.some((one) => suits(one.name)))
+        return parts.join("…");
+    }
+    const numbered = [...name].map((_, last, all) => `${all.slice(0, last + 1).join("")}…#${node}`);
+    return numbered.reverse().find((text) => this.#fits(text)) ?? "";
+  }
+
+  /** The parts around the ellipses: a name's beginning, its end, some of both, or its middle.
+   * @param {string[]} letters @returns {Generator<string[]>}
+   */
+  *#abridgements(letters) {
+    const cut = (/** @type {number} */ from, to = letters.length) =>
+      letters.slice(from, to).join("");
+    /** @param {(count: number) => string[]} form */
+    const longest = (form) => {
+      let count = 0;
+      while (count < letters.length && this.#fits(form(count + 1).join("…"))) count++;
+      return form(count);
+    };
+    const ending = (/** @type {number} */ kept) =>
+      longest((count) => [cut(0, kept), cut(letters.length - count)]);
+    const beginning = longest((count) => [cut(0, count), ""]);
+    yield beginning;
+    yield ending(0);
+    for (let kept = [...beginning[0]].length - 1; kept > 0; kept--) yield ending(kept);
+    for (let from = 1; from < letters.length - 1; from++)
+      yield longest((count) => ["", cut(from, from + count), ""]);
   }
 
   /** @param {string} text */

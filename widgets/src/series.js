@@ -27,7 +27,7 @@ export class SeriesView {
       link.unit = index ? index - 1 : null;
       changed();
     });
-    this.element = html("div", { class: "cda-series" }, this.#plot);
+    this.element = html("div", { class: "cda-series cda-when-exploring" }, this.units, this.#plot);
   }
 
   /** After the board has changed. */
@@ -65,7 +65,7 @@ export class SeriesView {
       showTicks(labels, ticks, "bottom");
       this.#margin = Math.max(this.#margin, ...ticks.map(([, label]) => label.length));
     });
-    this.element.style.paddingLeft = `${this.#margin}ch`;
+    this.element.style.paddingLeft = `calc(${this.#margin}ch + 12px)`;
   }
 
   /** @param {PointerEvent} start */

@@ -15,12 +15,6 @@ export const REMOTE = 0.45;
 const ROOM_TO_EDIT = 380;
 const GLIDE_MS = 400;
 
-/** The greatest height that leaves room for the rest. A frame grows with what it holds. */
-function tallest() {
-  const screenHeight = window.top === window ? window.innerHeight : screen.availHeight - 100;
-  return Math.max(LOWEST, Math.min(TALLEST, screenHeight - AROUND));
-}
-
 export class Stage {
   world = svg("g", { class: "cda-world" });
   canvas = svg(
@@ -68,7 +62,7 @@ export class Stage {
 
   /** The scale at which content of this size fits. @param {{width: number, height: number}} size */
   fitting({ width, height }) {
-    return Math.min(this.width / width, tallest() / height, LARGEST_FIT);
+    return Math.min(this.width / width, this.#tallest() / height, LARGEST_FIT);
   }
 
   get zoomed() {
@@ -78,7 +72,7 @@ export class Stage {
   /** With ``steady``, the stage does not shrink, so that what lies below stays under the pointer. */
   fit(content = this.#content, steady = false) {
     const scale = this.fitting(content);
-    const least = steady ? Math.min(Math.max(this.#height, ROOM_TO_EDIT), tallest()) : 150;
+    const least = steady ? Math.min(Math.max(this.#height, ROOM_TO_EDIT), this.#tallest()) : 150;
     this.#content = content;
     this.#height = Math.max(Math.ceil(content.height * scale), least);
     this.canvas.style.height = `${this.#height}px`;
@@ -131,6 +125,13 @@ export class Stage {
       across > 20 && across < this.width - 20 && down > 20 && down < this.#height - 20;
     if (closely && this.isFar) this.#centre(x, y, 1);
     else if (!visible) this.#centre(x, y, scale);
+  }
+
+  /** The greatest height that leaves room for the rest. A frame grows with what it holds. */
+  #tallest() {
+    const screenHeight = window.top === window ? window.innerHeight : screen.availHeight - 100;
+    const series = Number(getComputedStyle(this.element).getPropertyValue("--cda-series-below"));
+    return Math.max(LOWEST - series / 2, Math.min(TALLEST, screenHeight - AROUND - series));
   }
 
   /** @param {number} x @param {number} y @param {number} scale */
