@@ -182,6 +182,14 @@ def calendar():
     return cda.CausalModel("year; month; day").fit(df)
 
 
+def promotions():
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=140)
+    promo = rng.random(140) < 0.4
+    sales = (100 + 100 * (days.day_of_week > 4)) * (1 + 0.3 * promo) + rng.normal(size=140)
+    df = pd.DataFrame({"day": days, "promo": promo, "sales": sales})
+    return cda.CausalModel("promo -> sales", carryover={("promo", "sales"): 0}).fit(df)
+
+
 MODELS = {
     "dtypes": every_dtype,
     "mechanisms": every_mechanism,
@@ -191,6 +199,7 @@ MODELS = {
     "panel": short_panel,
     "counts": counts,
     "calendar": calendar,
+    "promotions": promotions,
 }
 
 
@@ -230,16 +239,17 @@ def main():
     folder = FIXTURES / f"model-version-{VERSION}"
     cda.set_progress(False)
     folder.mkdir(exist_ok=True)
-    fields = folder / "fields.json"
-    released = json.loads(fields.read_text()) if fields.exists() else {}
-    new = {name: own for name, own in stored_fields().items() if name not in released}
-    fields.write_text(json.dumps(released | new, indent=1) + "\n")
     for name, fit in MODELS.items():
         if (folder / f"{name}.cda").exists():
             continue
         (model := fit()).save(folder / f"{name}.cda")
         lines = (json.dumps(column) + "\n" for column in plain_rows(model).items())
         (folder / f"{name}.jsonl").write_text("".join(lines))
+    # Last, since a record is known only once its module is imported.
+    fields = folder / "fields.json"
+    released = json.loads(fields.read_text()) if fields.exists() else {}
+    new = {name: own for name, own in stored_fields().items() if name not in released}
+    fields.write_text(json.dumps(released | new, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -9,19 +9,21 @@ from pandas_causalda.base.types import Floats, Mask
 from pandas_causalda.temporal.calendar_terms import Calendar
 from pandas_causalda.temporal.dynamics import Dynamics, fit_dynamics
 from pandas_causalda.temporal.groups import FLAT, Group
+from pandas_causalda.temporal.interactions import CHANNEL, OTHER, PRODUCTS, Interactions, products
 from pandas_causalda.temporal.mixed import MixedModel
 from pandas_causalda.temporal.model import PanelModel, Season
 from pandas_causalda.temporal.noise import ARNoise
 from pandas_causalda.temporal.pools import Pool
 from pandas_causalda.temporal.priors import Parent, Prior
-from pandas_causalda.temporal.units import initial_sizes, unit_means, unit_sizes, within_units
+from pandas_causalda.temporal.sizes import initial_sizes, unit_sizes
+from pandas_causalda.temporal.units import unit_means, within_units
 
 _UNIT_SPREAD, _UNIT_WEIGHT = 0.2, 3
 """A guess at how far an effect differs between units, as a share of it, and its weight in units."""
 _VAGUE = 1e4
 """The amplitudes' prior variance while the others are tuned: enough to tell copies apart."""
-_MULTIPLIES = 0.25
-"""A guess at the size of a coefficient that is 0 where effects add and 1 where they multiply."""
+_MULTIPLIES = np.array([0.25, 0.25, 0.7])
+"""Prior deviations of the products' coefficients: 0 where effects add, 1 where they multiply."""
 _SHORT = 20
 """With fewer periods the AR coefficient is the panel VAR's, which fits it jointly with the lags."""
 _LONG = 500
@@ -40,7 +42,7 @@ class Baseline:
     - levels: free, or in a dynamic panel random around what the predictors say;
     - slopes: how far each unit's amplitude departs from a parent's common one;
     - start: the carry-over of the unknown periods before the first;
-    - products: the season and other parents multiplying the channels;
+    - products: the calendar and the parents multiplying each other;
     - errors: what is uncertain about feedback or persistence, which widens the intervals.
     """
 
@@ -51,14 +53,17 @@ class Baseline:
         rows: Mask,
         weights: Floats,
         seasons: Sequence[float],
+        additive: bool,
     ) -> None:
         self.outcome, self.rows = outcome, rows
         self._is_dynamic = any(parent.own_lag or parent.feedback for parent in parents)
-        self.size = initial_sizes(outcome) if self._is_dynamic else unit_sizes(outcome, rows)
+        size = unit_sizes(outcome, [parent.values for parent in parents], rows)
+        self.size = initial_sizes(outcome, size) if self._is_dynamic else size
         values = outcome / self.size[:, None]
         deviation = float(within_units(values, rows)[rows].std()) or 1.0
         self.scale, self._mean = self.size * deviation, values[rows].mean() / deviation
-        self._may_multiply = values[rows].min() >= 0 and self._mean > 0 and not self._is_dynamic
+        amount = values[rows].min() >= 0 and self._mean > 0
+        self._may_multiply = bool(amount and parents) and not (additive or self._is_dynamic)
         values = values / deviation - self._mean
         self._target = np.where(rows, values, 0)[..., None]
         self.priors = [Prior(parent, self.size, rows) for parent in parents]
@@ -127,12 +132,45 @@ class Baseline:
         amplitudes = mixed.coefficients[mixed.places[effects], -1].clip(-2, 2)
         deviation = np.sqrt(mixed.variance)
         if self._may_multiply:
-            calendar = mixed.fitted(self._calendar.shared)
-            products = _interactions(pools, amplitudes, calendar, self.rows)
-            self._products.columns = products * _MULTIPLIES / self._mean / deviation
+            self._update_products(mixed, amplitudes, pools)
         self._pool_slopes(amplitudes / deviation)
         starts = [2 * a * pool.start_up() for a, pool in zip(amplitudes, pools, strict=True)]
         self._start.columns = np.linalg.norm(starts, axis=0)[..., None] / deviation
+
+    def _update_products(self, mixed: MixedModel, amplitudes: Floats, pools: list[Pool]) -> None:
+        """They add nothing to a channel's total, so its curve is the one in its average season."""
+        rows, calendar = self.rows, self._calendar
+        self._roles = np.array([CHANNEL if pool.prior.is_channel else OTHER for pool in pools])
+        features = np.array([pool.feature()[..., 0] for pool in pools])
+        parts = within_units(features, rows) * amplitudes[:, None, None] / self._mean
+        self._in_time = within_units(mixed.fitted(calendar.shared), rows) / self._mean
+        factors = np.array([self._in_time, parts[self._roles == OTHER].sum(axis=0)])
+        heights = np.array([pool.height() for pool in pools])[:, None, None]
+        weights = np.abs(features + heights) * rows + 1e-12
+        self._centres = np.tensordot(factors, weights, ((1, 2), (1, 2))) / weights.sum(axis=(1, 2))
+        self._guesses = _MULTIPLIES / np.sqrt(mixed.variance)
+        columns = products(parts, self._in_time, self._roles, self._centres)
+        self._products.columns = np.moveaxis(columns, 0, 2) * self._guesses * self._mean
+
+    def product_coefficients(self, mixed: MixedModel) -> tuple[Floats, Floats]:
+        """Those (product, target) of a regression, and their covariance in noise variances."""
+        if not self._may_multiply:
+            return np.zeros((PRODUCTS, len(mixed.gram))), np.zeros((PRODUCTS, PRODUCTS))
+        at, guesses = mixed.places[self._products], self._guesses[:, None]
+        return mixed.coefficients[at] * guesses, mixed.covariance()[at, at] * guesses * guesses.T
+
+    def interactions(
+        self, terms: list[Floats], coefficients: Floats, draws: Floats
+    ) -> tuple[Interactions | None, Floats | float]:
+        """Those of the parents' point terms, and their part of the outcome."""
+        if not self._may_multiply:
+            return None, 0.0
+        base, means = self.scale * self._mean, unit_means(np.array(terms), self.rows).T
+        calendar = self._in_time * base[:, None]
+        found = Interactions(self._roles, self._centres, means, base, coefficients, draws)
+        directed = [j for j, prior in enumerate(self.priors) if prior.sign]
+        found = found.keeping_directions(terms, calendar, directed)
+        return found, found(terms, calendar, np.arange(len(base)))
 
     def _update_errors(self, mixed: MixedModel, effects: Group, pools: list[Pool]) -> None:
         if not self._dynamics:  # A lag shares the error of the AR coefficient (Hatanaka, 1974).
@@ -193,19 +231,3 @@ class Baseline:
             ),
             trend_ends=(mixed.fitted(calendar.trend)[:, [0, -1]] - offset) * scale,
         )
-
-
-def _interactions(pools: list[Pool], amplitudes: Floats, calendar: Floats, rows: Mask) -> Floats:
-    """Two columns, by which the calendar and other parents, such as holidays, scale the channels.
-
-    They add nothing to a channel's total, so its curve is the one in its average season.
-    """
-    channels = np.array([pool.prior.is_channel for pool in pools])
-    features = np.array([pool.feature()[..., 0] for pool in pools])
-    factors = np.array([calendar, np.tensordot(amplitudes * ~channels, features, 1)])
-    columns = np.zeros_like(factors)
-    for j in np.flatnonzero(channels):
-        weights = np.abs(features[j] + pools[j].height()) * rows + 1e-12
-        centres = np.tensordot(factors, weights)[:, None, None] / weights.sum()
-        columns += amplitudes[j] * within_units(features[j], rows) * (factors - centres)
-    return np.moveaxis(columns, 0, 2)

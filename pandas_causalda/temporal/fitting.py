@@ -20,6 +20,8 @@ def fit_panel(
     seasons: Sequence[float] = (),
     weights: Floats | None = None,
     seed: int = 0,
+    *,
+    additive: bool = False,
 ) -> PanelModel:
     """Fit an outcome (unit, period) given its parents, its calendar and AR(1) noise.
 
@@ -35,6 +37,8 @@ def fit_panel(
         Sampling weights (unit, period).
     seed
         For the posterior draws.
+    additive
+        Whether to rule out that the calendar and the parents multiply each other.
 
     Returns
     -------
@@ -47,9 +51,10 @@ def fit_panel(
     order, units = _canonical_order(outcome, parents, rows)
     ordered = [replace(parents[j], values=parents[j].values[units]) for j in order]
     rng = np.random.default_rng(seed)
-    model = _fit(outcome[units], ordered, rows[units], weights[units], seasons, rng)
+    model = _fit(outcome[units], ordered, rows[units], weights[units], seasons, additive, rng)
     terms, draws = (tuple(side[j] for j in order.argsort()) for side in (model.terms, model.draws))
-    return replace(model, terms=terms, draws=draws).for_units(units.argsort())
+    joint = model.interactions and model.interactions.for_parents(order.argsort())
+    return replace(model, terms=terms, draws=draws, interactions=joint).for_units(units.argsort())
 
 
 def _canonical_order(outcome: Floats, parents: Sequence[Parent], rows: Mask) -> tuple[Ints, Ints]:
@@ -67,12 +72,16 @@ def _fit(
     rows: Mask,
     weights: Floats,
     seasons: Sequence[float],
+    additive: bool,
     rng: np.random.Generator,
 ) -> PanelModel:
     varying = [parent for parent in parents if _varies(parent.values, rows)]
-    baseline = Baseline(outcome, varying, rows, weights, seasons)
-    fitted = dict(zip(varying, sample_terms(baseline, rng), strict=True))
-    model = baseline.finish(sum(term(parent.values) for parent, (term, _) in fitted.items()))
+    baseline = Baseline(outcome, varying, rows, weights, seasons, additive)
+    sampled, coefficients, drawn = sample_terms(baseline, rng)
+    fitted = dict(zip(varying, sampled, strict=True))
+    parts = [term(parent.values) for parent, (term, _) in fitted.items()]
+    joint, products = baseline.interactions(parts, coefficients, drawn)
+    model = baseline.finish(sum(parts, products))
     level = model.level
     if constant := [parent for parent in parents if parent not in fitted]:
         levels = np.tile(level, (DRAWS, 1))
@@ -86,7 +95,9 @@ def _fit(
         fitted |= zip(constant, found, strict=True)
         level = level - sum(term.weights[0] * term.usual for term, _ in found)
     terms, draws_of = (tuple(fitted[parent][side] for parent in parents) for side in (0, 1))
-    return replace(model, terms=terms, draws=draws_of, level=level)
+    places = np.array([varying.index(parent) if parent in varying else -1 for parent in parents])
+    joint = joint and joint.for_parents(places)
+    return replace(model, terms=terms, draws=draws_of, level=level, interactions=joint)
 
 
 def _varies(values: Floats, rows: Mask) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from pandas_causalda.base.records import Record, Signature, finite
 from pandas_causalda.base.types import Floats, Ints
 from pandas_causalda.temporal.curves import Curves
+from pandas_causalda.temporal.interactions import Interactions
 
 _CELLS_AT_ONCE = 1 << 18
 """Draws are evaluated on a few units at a time, which stay in the cache."""
@@ -92,7 +93,7 @@ class Season(Record, stored_as="season"):
 
 @dataclass(frozen=True, eq=False)
 class PanelModel(Record, stored_as="panel_model"):
-    """``outcome = level + calendar + parents_part(parents) + noise``, all (unit, period).
+    """``outcome = level + calendar + terms + interactions + noise``, all (unit, period).
 
     ``noise[t] = persistence * noise[t-1] + spread * innovation[t]``.
     """
@@ -114,6 +115,7 @@ class PanelModel(Record, stored_as="panel_model"):
     seasons: tuple[Season, ...]
     trend_ends: Floats
     """(unit, 2): the trend in the first and last periods. With `seasons`, part of `calendar`."""
+    interactions: Interactions | None = None
 
     def is_valid(self, signature: Signature) -> bool:
         units = self.level.size
@@ -131,14 +133,23 @@ class PanelModel(Record, stored_as="panel_model"):
             and len({len(term.weights) for term in self.draws}) <= 1
             and all(term.scale.size == units for term in self.terms + self.draws)
             and all(len(season.values) == units for season in self.seasons)
+            and (
+                not self.interactions
+                or (
+                    self.interactions.means.shape == (units, len(self.terms))
+                    and {len(term.weights) for term in self.draws} == {len(self.interactions.draws)}
+                )
+            )
         )
 
-    def parents_part(self, parents: list[Floats]) -> Floats:
-        parts = (term(values) for term, values in zip(self.terms, parents, strict=True))
-        return sum(parts, np.zeros_like(self.calendar))
+    def _terms_at(self, parents: list[Floats]) -> list[Floats]:
+        return [term(values) for term, values in zip(self.terms, parents, strict=True)]
 
     def expected(self, parents: list[Floats]) -> Floats:
-        return self.level[:, None] + self.calendar + self.parents_part(parents)
+        terms = self._terms_at(parents)
+        if self.interactions:
+            terms.append(self.interactions(terms, self.calendar, np.arange(len(self.level))))
+        return sum(terms, self.level[:, None] + self.calendar)
 
     def contrast_draws(self, after: list[Floats], before: list[Floats], rows: Floats) -> Floats:
         """Posterior draws of ``sum(rows * (expected(after) - expected(before)))``."""
@@ -146,6 +157,12 @@ class PanelModel(Record, stored_as="panel_model"):
         for term, new, old in zip(self.draws, after, before, strict=True):
             if not np.array_equal(new, old, equal_nan=True):
                 totals += (term.unit_totals(new, rows) - term.unit_totals(old, rows)).sum(axis=1)
+        if self.interactions:
+            new, old = (
+                self.interactions.columns(self._terms_at(side), self.calendar, np.arange(len(rows)))
+                for side in (after, before)
+            )
+            totals += self.interactions.draws @ np.tensordot(new - old, rows)
         return totals
 
     def calendar_at(self, periods: Ints) -> Floats:
@@ -158,7 +175,10 @@ class PanelModel(Record, stored_as="panel_model"):
     def for_units(self, units: Ints) -> "PanelModel":
         """The model for these fitted units, in which -1 stands for an average one."""
         arrays = ("level", "level_error", "size", "calendar", "spread", "trend_ends")
+        if joint := self.interactions:
+            joint = replace(joint, means=_take(joint.means, units), base=_take(joint.base, units))
         return PanelModel(
+            interactions=joint,
             terms=tuple(term.for_units(units) for term in self.terms),
             draws=tuple(term.for_units(units) for term in self.draws),
             persistence=self.persistence,

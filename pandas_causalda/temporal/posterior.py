@@ -21,8 +21,8 @@ _SETTLED = 0.93
 
 def sample_terms(
     baseline: Baseline, rng: np.random.Generator
-) -> list[tuple[ParentTerm, ParentTerm]]:
-    """Each parent's point term and its posterior draws.
+) -> tuple[list[tuple[ParentTerm, ParentTerm]], Floats, Floats]:
+    """Each parent's point term and its draws; then the products' coefficients and their draws.
 
     Parents that show neither carry-over nor curvature are done in one round.
     """
@@ -30,10 +30,12 @@ def sample_terms(
     baseline.tune(pools)
     variance = baseline.tune(pools)
     if not pools:
-        return []
+        return [], np.empty(0), np.empty(0)
     mixed, gibbs = _search(baseline, pools, variance, rng)
     draws = gibbs.run(_SWEEPS)
-    means, drawn = _unit_amplitudes(pools, mixed, draws, rng)
+    residuals, n = _residuals(pools, draws), len(pools)
+    means = mixed.unit_coefficients[:, :n] @ residuals.T + draws.amplitudes.T
+    drawn = _around(means, np.asarray(mixed.unit_covariance[:, :n, :n]), draws, rng)
     terms = []
     for j, pool in enumerate(pools):
         states, amplitudes = draws.states[:, j], draws.amplitudes[:, j]
@@ -41,7 +43,9 @@ def sample_terms(
         kept, mix = pool.average(states[typical], amplitudes[typical])
         point = _term(pool, kept, np.outer(mix, means[:, j, typical].mean(axis=1)), baseline.scale)
         terms.append((point, _term(pool, states, drawn[:, j].T, baseline.scale)))
-    return terms
+    coefficients, covariance = baseline.product_coefficients(mixed)
+    products = coefficients @ residuals.T
+    return terms, products.mean(axis=1), _around(products, covariance, draws, rng).T
 
 
 def _search(
@@ -65,19 +69,20 @@ def _search(
     return mixed, gibbs
 
 
-def _unit_amplitudes(
-    pools: list[Pool], mixed: MixedModel, draws: Draws, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """The amplitudes (unit, parent, draw): their conditional means, and draws around those."""
+def _residuals(pools: list[Pool], draws: Draws) -> Floats:
+    """What each draw leaves of the outcome, as a combination (draw, target) of the targets."""
     parts = [
         -pool.coordinates[draws.states[:, j]] * draws.amplitudes[:, j, None]
         for j, pool in enumerate(pools)
     ]
-    n, residuals = len(pools), np.hstack([*parts, np.ones((DRAWS, 1))])
-    means = mixed.unit_coefficients[:, :n] @ residuals.T + draws.amplitudes.T
-    values, vectors = np.linalg.eigh(mixed.unit_covariance[:, :n, :n])
-    errors = vectors * np.sqrt(values.clip(0))[:, None] @ rng.standard_normal(means.shape)
-    return means, means + errors * np.sqrt(draws.variances)
+    return np.hstack([*parts, np.ones((DRAWS, 1))])
+
+
+def _around(means: Floats, covariance: Floats, draws: Draws, rng: np.random.Generator) -> Floats:
+    """Draws (..., coefficient, draw) of what was integrated out, around its conditional means."""
+    values, vectors = np.linalg.eigh(covariance)
+    errors = vectors * np.sqrt(values.clip(0))[..., None, :] @ rng.standard_normal(means.shape)
+    return np.asarray(means + errors * np.sqrt(draws.variances))
 
 
 def _term(pool: Pool, candidates: Ints, amplitudes: Floats, scale: Floats) -> ParentTerm:

@@ -8,13 +8,15 @@ from scipy.special import ndtr, ndtri
 
 from pandas_causalda.base.types import Floats, Ints, Mask
 from pandas_causalda.temporal.curves import BUMP, HILL, LINEAR, Curves
-from pandas_causalda.temporal.units import first_values, grows_with, unit_means
+from pandas_causalda.temporal.sizes import grows_with
+from pandas_causalda.temporal.units import first_values, unit_means
 
 CARRYOVER_DIMENSIONS, DIMENSIONS = 3, 7
 """Normal scores behind a curve: rate, delay, width, centre, steepness, tail, habituation."""
 CORRELATIONS = np.array([0.3, 0.6, 0.3, 0.4, 0.3, 0.6, 0.8, 0.6])
 """Of each score between peers, and last of having a curve at all. Channels differ in their rates
 and shapes, while late peaks, tails and habituation belong to the market and its way of counting."""
+_FOLLOW_UP = 2  # periods
 _SIGNS = {"saturating": 1, "increasing": 1, "decreasing": -1}
 
 
@@ -37,10 +39,7 @@ class Prior:
 
     def __init__(self, parent: Parent, size: Floats, rows: Mask) -> None:
         seen = np.isfinite(parent.values)
-        magnitude = unit_means(np.abs(parent.values), seen)
-        # Spend grows with a region's size; a price or a temperature does not.
-        grows = parent.own_lag or grows_with(magnitude, size)
-        scale = size if grows else np.ones(len(size))
+        scale = size if parent.own_lag or grows_with(parent.values, size) else np.ones(len(size))
         values = parent.values / scale[:, None]
         typical = float(np.abs(values[seen & (values != 0)]).mean())
         self.scale, self.values = scale * typical, values / typical
@@ -52,6 +51,8 @@ class Prior:
         self.sign = _SIGNS.get(parent.response, 0)
         self.own_lag = parent.own_lag
         self.rate = 0.0 if parent.own_lag else parent.carryover
+        if self.rate is None and not _is_followed_up(parent.values, rows):
+            self.rate = 0.0
         self.carries = 0.8 if parent.response == "saturating" else 0.5
         """The probability of carry-over: even, but likelier for what was declared a channel."""
         values = self.values[seen]
@@ -108,6 +109,12 @@ class Prior:
         if self.rate is not None:
             traits[:, :CARRYOVER_DIMENSIONS] = np.nan
         return traits
+
+
+def _is_followed_up(values: Floats, rows: Mask) -> bool:
+    """Whether any unit is seen for long enough after a change, for carry-over to show."""
+    changed = rows & (values != first_values(values, rows)[:, None])
+    return bool((rows & (changed.cumsum(axis=1) > 0)).sum(axis=1).max() > _FOLLOW_UP)
 
 
 def _families(parent: Parent, raw: Floats, amount: bool) -> Floats:

@@ -25,7 +25,7 @@ _FARTHEST = 1_000_000  # periods; each one on the way to a date costs memory
 
 @dataclass(frozen=True, eq=False)
 class Location(Reading, stored_as="location"):
-    """The unit's level, the calendar, and each parent's carried-over curve."""
+    """The unit's level, the calendar, each parent's carried-over curve, and their products."""
 
     model: PanelModel
     sources: tuple[tuple[int, int], ...]
@@ -41,11 +41,10 @@ class Location(Reading, stored_as="location"):
 
     def read(self, parents: Parents, layout: Layout) -> Floats:
         units, periods = self._cells(parents, layout)
-        first = int(periods.min())
-        calendar = self.model.calendar_at(np.arange(first, periods.max() + 1))
-        total = self.model.level[units] + calendar[units, periods - first]
-        for term, source in zip(self.model.terms, self.sources, strict=True):
-            total += self._evaluate(term, units[:, 0], term_values(parents, layout, source))
+        terms, calendar = self._terms(parents, layout, units), self._calendar(units, periods)
+        total = sum(terms, self.model.level[units] + calendar)
+        if self.model.interactions:
+            total += self.model.interactions(terms, calendar, units[:, 0])
         total[:, : max(self.lags, default=0)] += self.start * self.model.size[units[:, :1]]
         return np.asarray(total.ravel())
 
@@ -62,7 +61,24 @@ class Location(Reading, stored_as="location"):
                 rows = layout.grid(weights)
                 totals += self._evaluate(term, layout.units, new, rows)
                 totals -= self._evaluate(term, layout.units, old, rows)
+        if joint := self.model.interactions:
+            for side, sign in ((after, 1), (before, -1)):
+                units, periods = self._cells(side, layout)
+                terms, calendar = self._terms(side, layout, units), self._calendar(units, periods)
+                columns = joint.columns(terms, calendar, units[:, 0])
+                totals += sign * joint.draws @ (columns * layout.grid(weights)).sum(axis=2)
         return totals
+
+    def _terms(self, parents: Parents, layout: Layout, units: Ints) -> list[Floats]:
+        return [
+            self._evaluate(term, units[:, 0], term_values(parents, layout, source))
+            for term, source in zip(self.model.terms, self.sources, strict=True)
+        ]
+
+    def _calendar(self, units: Ints, periods: Ints) -> Floats:
+        first = int(periods.min())
+        calendar = self.model.calendar_at(np.arange(first, periods.max() + 1))
+        return np.asarray(calendar[units, periods - first])
 
     def _evaluate(self, term: ParentTerm, units: Ints, values: Floats, *rows: Floats) -> Floats:
         """The term on these units' values, or its curves' totals over ``rows``.

@@ -105,7 +105,8 @@ def fit_location(family: Family, *, linear: bool, label: int = NUMBER) -> Locati
         )
     weights = None if family.grid.weights is None else layout.grid(family.grid.weights)
     values = family.values if label == NUMBER else indicator(family.values, label)
-    model = fit_panel(layout.grid(values), parents, timeline.seasons, weights)
+    additive = linear or family.specification.mechanisms.get(name) == "additive"
+    model = fit_panel(layout.grid(values), parents, timeline.seasons, weights, additive=additive)
     unit = family.unit_parent
     location = Location(
         number_column("location", values[rows]),

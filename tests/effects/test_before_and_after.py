@@ -1,0 +1,64 @@
+"""Treatments that start in some units, and effects that multiply with the calendar."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pandas_causalda.temporal.sizes import unit_sizes
+
+pytestmark = pytest.mark.filterwarnings("ignore::pandas_causalda.CausalWarning")
+
+
+def rollout(rng, units, periods):
+    """Grids of each unit's trait, the trend, the treatment of the higher units, and noise."""
+    trait, time = rng.normal(size=(units, 1)), np.arange(periods)
+    treated = (trait + rng.normal(0, 0.7, (units, 1)) > 0) & (time >= periods // 2)
+    return trait, 6 * time / periods, treated * 1.0, rng.normal(size=treated.shape)
+
+
+def effect_of(treated, outcome):
+    units, weeks = np.indices(outcome.shape).reshape(2, -1)
+    df = pd.DataFrame({"id": units, "week": weeks, "x": treated.ravel(), "y": outcome.ravel()})
+    attached = df.causal.attach("x -> y").causal
+    return attached.effect("y", {"x": 1}, versus={"x": 0}, where=df.x == 1, random_state=0)
+
+
+@pytest.mark.parametrize(("units", "periods"), [(200, 2), (200, 3), (100, 8), (30, 40)])
+def test_larger_treated_units_and_a_trend_give_the_difference_in_differences(rng, units, periods):
+    trait, trend, treated, noise = rollout(rng, units, periods)
+    found = effect_of(treated, 20 + 3 * trait + trend + 3 * treated + noise)
+    assert found.estimate == pytest.approx(3, abs=0.45)
+    assert found.interval[1] - found.interval[0] < 2
+
+
+def test_trends_in_proportion_to_size_are_parallel_too(rng):
+    trait, trend, treated, noise = rollout(rng, 100, 8)
+    base = np.exp(0.8 * trait) * (40 + trend)
+    found = effect_of(treated, base * (1 + 0.15 * treated + 0.02 * noise))
+    assert found.estimate == pytest.approx(0.15 * base[treated > 0].mean(), rel=0.15)
+
+
+@given(st.integers(0, 10_000), st.booleans())
+def test_sizes_follow_the_trend_whatever_the_noise_does(seed, noise_grows):
+    trait, trend, treated, noise = rollout(np.random.default_rng(seed), 60, 12)
+    size, rows = np.exp(0.4 * trait), np.ones(treated.shape, dtype=bool)
+    noise *= 0.2 * size**noise_grows
+    added, multiplied = 30 * size + trend + treated, size * (30 + trend + treated)
+    assert not np.ptp(unit_sizes(added + noise, [treated], rows))
+    assert np.corrcoef(unit_sizes(multiplied + noise, [treated], rows), size[:, 0])[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("multiplies", [True, False])
+def test_promotions_at_weekends_get_their_average_effect(multiplies):
+    days, ratios = pd.date_range("2024-01-01", periods=700), []
+    base = 100 + 100 * (days.day_of_week > 4)
+    lift = 0.2 * base if multiplies else np.full(700, 25)
+    for rng in map(np.random.default_rng, range(8)):
+        promo = rng.random(700) < np.where(days.day_of_week > 4, 0.7, 0.15)
+        df = pd.DataFrame({"day": days, "promo": promo, "sales": rng.poisson(base + lift * promo)})
+        attached = df.causal.attach("promo -> sales").causal
+        found = attached.effect("sales", {"promo": True}, versus={"promo": False}, random_state=0)
+        ratios.append(found.estimate / lift.mean())
+    assert np.mean(ratios) == pytest.approx(1, abs=0.04)
