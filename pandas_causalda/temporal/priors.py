@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from pandas_causalda.base.types import Floats, Ints, Mask
 from pandas_causalda.temporal.curves import BUMP, HILL, LINEAR, Curves
 from pandas_causalda.temporal.sizes import grows_with
-from pandas_causalda.temporal.units import first_values, unit_means
+from pandas_causalda.temporal.units import first_values, unit_means, values_before
 
 CARRYOVER_DIMENSIONS, DIMENSIONS = 3, 7
 """Normal scores behind a curve: rate, delay, width, centre, steepness, tail, habituation."""
@@ -43,7 +43,7 @@ class Prior:
         values = parent.values / scale[:, None]
         typical = float(np.abs(values[seen & (values != 0)]).mean())
         self.scale, self.values = scale * typical, values / typical
-        self.usual = unit_means(self.values, seen)
+        self.usual = values_before(self.values)
         peaks = np.nan_to_num(self.values).max(axis=1).clip(0)
         peaks = peaks / peaks[peaks > 0].mean() if peaks.any() else peaks
         self.relative = np.where(peaks > 0, [unit_means(self.values, self.values > 0), peaks], 1.0)

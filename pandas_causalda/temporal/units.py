@@ -18,3 +18,16 @@ def within_units(values: Floats, rows: Mask) -> Floats:
 def first_values(values: Floats, rows: Mask) -> Floats:
     """Each unit's value in the first of the given rows, or 0 where it has none."""
     return unit_means(values, rows & (rows.cumsum(axis=-1) == 1))
+
+
+def values_before(values: Floats) -> Floats:
+    """What a parent (unit, period) was before the table: each unit's mean, or its first value.
+
+    The latter is for one that never turns back, such as a treatment that is rolled out.
+    """
+    seen = np.isfinite(values)
+    rising, falling = (
+        (bound.accumulate(values, axis=1) == values)[seen].all() for bound in (np.fmax, np.fmin)
+    )
+    before = first_values(values, seen) if rising or falling else unit_means(values, seen)
+    return np.where(some := seen.any(axis=1), before, before[some].mean())

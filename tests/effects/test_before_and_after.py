@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pandas_causalda.temporal.sizes import unit_sizes
+from pandas_causalda.temporal.units import values_before
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_causalda.CausalWarning")
 
@@ -38,6 +39,19 @@ def test_trends_in_proportion_to_size_are_parallel_too(rng):
     base = np.exp(0.8 * trait) * (40 + trend)
     found = effect_of(treated, base * (1 + 0.15 * treated + 0.02 * noise))
     assert found.estimate == pytest.approx(0.15 * base[treated > 0].mean(), rel=0.15)
+
+
+def test_a_flag_owes_nothing_to_what_sets_the_treated_apart(rng):
+    trait, trend, treated, _ = rollout(rng, 4000, 2)
+    chance = 0.3 + 0.1 * trait.clip(-2, 2) + 0.03 * trend + 0.15 * treated
+    found = effect_of(treated, rng.random(chance.shape) < chance)
+    assert found.estimate == pytest.approx(0.15, abs=0.05)
+
+
+def test_a_rollout_has_no_past_before_the_table():
+    steps = np.array([[0, 0, 1, 1], [0, 1, np.nan, 1], [np.nan] * 4])
+    assert values_before(steps).tolist() == [0, 0, 0]
+    assert values_before(np.array([[0, 2, 0, 2.0]])).tolist() == [1]
 
 
 @given(st.integers(0, 10_000), st.booleans())

@@ -109,7 +109,7 @@ class Adstock(Reading, stored_as="adstock"):
     kernel: Floats
     """The weights, from the present backwards."""
     usual: Floats
-    """Each unit's mean, which stands in for missing values and those before the start."""
+    """Each unit's usual value, which stands in for missing values and those before the start."""
 
     def read(self, parents: Parents, layout: Layout) -> Floats:
         from scipy.signal import lfilter

@@ -23,7 +23,9 @@ from pandas_causalda.mechanisms.trial import SelfScoring
 from pandas_causalda.scm.node import Node
 from pandas_causalda.scm.over_time.family import Family
 from pandas_causalda.scm.specification import Specification
+from pandas_causalda.temporal.units import values_before
 
+_SHORT = 80  # periods; with more, a unit's own term is hardly shrunk
 _FEW_UNITS = 12
 """With more units, a root reads its unit's mean, which is much quicker than a term for each."""
 
@@ -32,7 +34,8 @@ def parent_readings(family: Family, kernels: dict[int, Floats]) -> list[Reading]
     """Those that stand in for a parent: its carried-over values, or for the unit its level."""
     inputs, found = family.inputs, list[Reading]()
     for position, kernel in kernels.items():
-        usual, column = family.unit_means(inputs.values[position]), inputs.columns[position]
+        column = inputs.columns[position]
+        usual = values_before(family.layout.grid(inputs.values[position]))
         carried = Adstock(column, position, kernel, usual)
         values = carried.read(inputs, family.layout)
         found.append(replace(carried, column=number_column(column.name, values)))
@@ -64,9 +67,28 @@ def context_readings(family: Family, same_in_all_units: bool) -> list[Reading]:
         elif family.sources or panel.n_units <= _FEW_UNITS or family.node.column.n_levels > 2:
             codes = np.arange(float(panel.n_units))
             found.append(ByUnit(replace(code_column(panel.n_units), name="unit"), codes))
+            found += _usual_parents(family)
         else:
             means = family.unit_means(family.values)
             found.append(ByUnit(number_column("unit", means), means))
+    return found
+
+
+def _usual_parents(family: Family) -> list[Reading]:
+    """Each unit's means of its changing parents (Mundlak, 1978).
+
+    Units' terms are shrunk, so a parent would else get the credit for what sets its units apart.
+    """
+    panel, found = family.grid.panel, list[Reading]()
+    if not panel.timeline or panel.n_periods > _SHORT:
+        return found
+    for column, values in family.parents:
+        if column.kind == "categorical" and column.n_levels > 2:
+            continue
+        means = family.unit_means(values)
+        changes = np.abs(values - family.layout.each_row(means[family.layout.units]))
+        if np.ptp(means) > 1e-9 * np.abs(means).max() < np.nanmax(changes):
+            found.append(ByUnit(number_column(f"usual {column.name}", means), means))
     return found
 
 
