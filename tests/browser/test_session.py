@@ -1,7 +1,11 @@
 """The explorer through a notebook's life: other cells, running again, saving and restarting."""
 
+import base64
+import io
+
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 from playwright.sync_api import expect
 
 SETUP = """
@@ -98,3 +102,30 @@ def test_a_kernel_that_is_shut_down_is_noticed_at_the_next_move(notebook):
     notebook.page.evaluate(f"{notebook.PANEL}.sessionContext.shutdown()")
     page.node("tv").dispatch_event("click")
     expect(page.root).to_contain_text("Disconnected: run the cell again")
+
+
+def test_copied_code_gives_no_other_rows_after_a_restart(lab):
+    with lab.notebook(SETUP, SUMMER) as notebook:
+        code = shown(notebook.explorer())
+        rows = notebook.python(f"{code}.tv.tolist()")
+    with lab.notebook(SETUP, SUMMER.replace("==", "!=")) as notebook:
+        notebook.explorer()
+        with pytest.raises(AssertionError, match="is gone"):
+            notebook.python(f"{code}.tv.tolist()")
+        assert notebook.python(f"{code}.tv.tolist()", after=f"again = [{SUMMER}]") == rows
+
+
+def test_the_saved_picture_holds_an_edge_that_swings_out_of_the_layout(lab):
+    cell = "w = df.causal.attach('search; season; tv').causal.explore()\nw"
+    with lab.notebook(SETUP, cell) as notebook:
+        page = notebook.explorer().press("Edit").drag("search", "tv")
+        page.press("↔ Hidden cause").drag("search", "tv")
+        notebook.python(after="w.given = {'season': 'summer'}")  # marks the picture to wait for
+        notebook.page.wait_for_function(f"{BLUE_PIXELS} > 100", polling=250)
+        notebook.command("docmanager:save")
+        notebook.shut_down()
+        notebook.open()
+        address = notebook.page.locator(".cda-snapshot img").get_attribute("src")
+    pixels = imread(io.BytesIO(base64.b64decode(address.partition(",")[2])))
+    for border in (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]):
+        assert (border == border[0]).all()

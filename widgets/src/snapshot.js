@@ -5,6 +5,7 @@ import { draw, legendKey } from "./shapes.js";
 
 const REST_MS = 800;
 const MOST_PIXELS = 2200;
+const MARGIN = 4;
 const LEGEND_HEIGHT = 26;
 const LEGEND_STEP = 170;
 
@@ -32,24 +33,29 @@ export class SnapshotView {
   }
 
   async #take() {
-    const { layout, stage } = this.graph;
+    const { layout, stage, edges } = this.graph;
     if (!layout || this.link.busy) return;
-    const width = Math.ceil(Math.max(layout.width, 3 * LEGEND_STEP + 20));
-    const height = Math.ceil(layout.height + LEGEND_HEIGHT);
+    // An edge that was drawn among cards that stay put may swing out of their layout.
+    const box = edges.element.getBBox();
+    const [left, top] = [box.x, box.y].map((start) => Math.min(0, start - MARGIN));
+    const right = Math.max(layout.width, box.x + box.width + MARGIN, 3 * LEGEND_STEP + 20);
+    const bottom = Math.max(layout.height, box.y + box.height);
+    const [width, height] = [right - left, bottom - top + LEGEND_HEIGHT].map(Math.ceil);
     const world = /** @type {SVGGElement} */ (stage.world.cloneNode(true));
     world.removeAttribute("style");
     for (const lens of world.querySelectorAll(".cda-lens")) lens.remove();
     const legend = Object.entries(this.link.board.legend).map(([style, label], index) =>
-      draw(svg("g", { transform: `translate(${18 + LEGEND_STEP * index} ${layout.height + 4})` }), [
+      draw(svg("g", { transform: `translate(${18 + LEGEND_STEP * index} ${bottom + 4})` }), [
         legendKey(style),
         ["", label, 24, 11, "start"],
       ]),
     );
+    const viewBox = `${left} ${top} ${width} ${height}`;
     const picture = svg(
       "svg",
       { width, height, style: "background: #fff" },
       svg("style", {}, this.link.model.get("_css") ?? ""),
-      svg("g", { class: "cda-explorer" }, svg("svg", {}, world, ...legend)),
+      svg("g", { class: "cda-explorer" }, svg("svg", { viewBox }, world, ...legend)),
     );
     const image = new Image();
     const text = new XMLSerializer().serializeToString(picture);
