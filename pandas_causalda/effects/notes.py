@@ -8,6 +8,7 @@ from pandas_causalda.base.messages import (
     warn,
 )
 from pandas_causalda.base.types import Name
+from pandas_causalda.effects.clusters import determines
 from pandas_causalda.effects.over_time import cuts_across_series
 from pandas_causalda.effects.study import Study
 
@@ -44,6 +45,12 @@ def notes_on(study: Study, *, bounded: bool, debiased: bool) -> Notes:
     if not bounded:
         message = "The rows are too few, or too alike in the treatment, for a confidence interval."
         grave[message] = ExtrapolationWarning
+    if study.series and (name := _one_with_time(study)) is not None:
+        message = (
+            f"{name!r} changes in all units at once between the only two periods, so its effect "
+            "cannot be told from a trend. If nothing else changed, attach with time=None."
+        )
+        grave[message] = CausalWarning
     selectors = [("by", key.consequence) for key in query.by]
     for argument, name in [("where", query.selection.consequence), *selectors]:
         if name is None:
@@ -76,6 +83,15 @@ def notes_on(study: Study, *, bounded: bool, debiased: bool) -> Notes:
         for label in outside
     ]
     return grave | dict.fromkeys(notes)
+
+
+def _one_with_time(study: Study) -> Name | None:
+    """A treatment that is the same as the period, where there are two."""
+    panel, periods = study.model.panel, study.cells[1].astype(float)
+    if not panel or panel.n_periods != 2:
+        return None
+    names = (name for name in study.query.treatments if name not in panel.names)
+    return next((name for name in names if determines(periods, [study.facts.shown(name)])), None)
 
 
 def notes_on_dependence(study: Study) -> Notes:

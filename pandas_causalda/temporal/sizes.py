@@ -68,7 +68,7 @@ def _residuals(columns: Floats, weights: Floats) -> Floats:
 
 def grows_with(parent: Floats, size: Floats) -> bool:
     """Whether a parent is nearer to proportional to size, as spend is, than to constant."""
-    magnitude = unit_means(np.abs(parent), np.isfinite(parent))
+    magnitude = unit_means(np.abs(parent), np.abs(parent) > 0)  # a flag is 1, however often
     some = magnitude > 0
     logs = np.log(magnitude[some])
     return bool(some.any() and (logs - np.log(size[some])).var() < logs.var())

@@ -48,6 +48,27 @@ def test_a_flag_owes_nothing_to_what_sets_the_treated_apart(rng):
     assert found.estimate == pytest.approx(0.15, abs=0.05)
 
 
+def test_a_flag_that_is_commoner_in_large_units_acts_in_proportion_to_size(rng):
+    trait, trend, _, noise = rollout(rng, 1000, 5)
+    treated = (trait + rng.normal(size=noise.shape) > 0.5) * 1.0
+    base = np.exp(10 + 0.5 * trait + 0.03 * trend + 0.05 * noise)
+    found = effect_of(treated, base * 1.1**treated)
+    assert found.estimate == pytest.approx(0.1 * base[treated > 0].mean(), rel=0.08)
+
+
+def test_two_periods_without_controls_say_what_they_cannot_tell(rng):
+    df = pd.DataFrame({"id": np.arange(200) // 2, "week": np.arange(200) % 2})
+    df = df.assign(
+        x=df.week, y=10 * rng.normal(size=100)[df.id] + 5 * df.week + rng.normal(size=200)
+    )
+    timed, untimed = (
+        df.causal.attach("x -> y", **options).causal.effect("y", {"x": 1}, versus={"x": 0})
+        for options in ({}, {"time": None})
+    )
+    assert "cannot be told from a trend" in timed.notes[0]
+    assert untimed.estimate == pytest.approx(5, abs=0.5)
+
+
 def test_a_rollout_has_no_past_before_the_table():
     steps = np.array([[0, 0, 1, 1], [0, 1, np.nan, 1], [np.nan] * 4])
     assert values_before(steps).tolist() == [0, 0, 0]

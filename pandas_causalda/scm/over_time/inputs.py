@@ -1,6 +1,6 @@
 """What a mechanism of independent rows reads over time: carry-over, the calendar and the unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from pandas_causalda.base.types import Floats
 from pandas_causalda.data.columns import TimeColumn, code_column
 from pandas_causalda.data.parents import Parents
+from pandas_causalda.mechanisms.over_time.additive import indicator
 from pandas_causalda.mechanisms.over_time.readings import (
     Adstock,
     ByParent,
@@ -26,6 +27,7 @@ from pandas_causalda.scm.specification import Specification
 from pandas_causalda.temporal.units import values_before
 
 _SHORT = 80  # periods; with more, a unit's own term is hardly shrunk
+_MOST_LEVELS = 8  # of a parent; each costs an input
 _FEW_UNITS = 12
 """With more units, a root reads its unit's mean, which is much quicker than a term for each."""
 
@@ -74,22 +76,25 @@ def context_readings(family: Family, same_in_all_units: bool) -> list[Reading]:
     return found
 
 
-def _usual_parents(family: Family) -> list[Reading]:
+def _usual_parents(family: Family) -> Iterator[Reading]:
     """Each unit's means of its changing parents (Mundlak, 1978).
 
     Units' terms are shrunk, so a parent would else get the credit for what sets its units apart.
     """
-    panel, found = family.grid.panel, list[Reading]()
-    if not panel.timeline or panel.n_periods > _SHORT:
-        return found
+    panel, layout = family.grid.panel, family.layout
+    if not panel.timeline or panel.n_periods > _SHORT or panel.n_units <= _FEW_UNITS:
+        return
     for column, values in family.parents:
-        if column.kind == "categorical" and column.n_levels > 2:
+        labelled = column.kind == "categorical" and column.n_levels > 2
+        if column.name in panel.names or (labelled and column.n_levels > _MOST_LEVELS):
             continue
-        means = family.unit_means(values)
-        changes = np.abs(values - family.layout.each_row(means[family.layout.units]))
-        if np.ptp(means) > 1e-9 * np.abs(means).max() < np.nanmax(changes):
-            found.append(ByUnit(number_column(f"usual {column.name}", means), means))
-    return found
+        levels = range(1, column.n_levels) if labelled else ()
+        for own in [indicator(values, level) for level in levels] or [values]:
+            means = family.unit_means(own)
+            rounding = 1e-9 * np.abs(means).max()
+            changes = np.abs(own - layout.each_row(means[layout.units])) > rounding
+            if np.ptp(means) > rounding and changes.any():
+                yield ByUnit(number_column(f"usual {column.name}", means), means)
 
 
 def with_readings(family: Family, readings: Sequence[Reading]) -> Parents:
