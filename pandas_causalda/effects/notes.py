@@ -11,6 +11,7 @@ from pandas_causalda.base.types import Name
 from pandas_causalda.effects.clusters import determines
 from pandas_causalda.effects.over_time import cuts_across_series
 from pandas_causalda.effects.study import Study
+from pandas_causalda.scm import OUTLIERS
 
 _POOR_OVERLAP = 0.1
 
@@ -99,6 +100,8 @@ def notes_on_dependence(study: Study) -> Notes:
     notes = []
     if study.series and (panel := study.model.panel):
         notes.append(panel.describe())
+        read = (node for name, node in study.model.nodes.items() if name in study.read)
+        notes += [note for node in read for note in node.notes if note.startswith(OUTLIERS)]
     elif clusters := study.clusters:
         notes.append(
             f"The {'instrument' if study.query.instruments else 'treatment'} never varies within "

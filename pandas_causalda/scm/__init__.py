@@ -15,6 +15,7 @@ from pandas_causalda.scm.names import by_node, graph_column, graph_columns
 from pandas_causalda.scm.new_rows import sample_frame
 from pandas_causalda.scm.node import Node
 from pandas_causalda.scm.output import check_size, collect, conform, overwrite
+from pandas_causalda.scm.over_time.outliers import OUTLIERS
 from pandas_causalda.scm.over_time.replicates import posterior_draws, refitted
 from pandas_causalda.scm.posterior import (
     draw_posterior,
@@ -31,6 +32,7 @@ from pandas_causalda.scm.scenario import Scenario
 from pandas_causalda.scm.specification import Specification
 
 __all__ = [
+    "OUTLIERS",
     "Expectation",
     "FittedModel",
     "Node",

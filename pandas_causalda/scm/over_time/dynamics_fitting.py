@@ -40,6 +40,7 @@ from pandas_causalda.scm.over_time.location import (
     level_locations,
     suits_location,
 )
+from pandas_causalda.scm.over_time.outliers import gross_outliers, outlier_notes
 from pandas_causalda.scm.over_time.schedules import is_constant_in_units
 
 _FLEXIBLE = ("auto", "additive", "linear")
@@ -70,6 +71,9 @@ def fit_dynamics(family: Family) -> Node:
     modelled = flexible and is_ordered(family) and suits_location(family)
     if modelled and (plain or short or _may_carry_over(family)):
         location = fit_location(family, linear=choice == "linear")
+    if location and plain and (outliers := gross_outliers(family, location)).any():
+        family = replace(family, outliers=outliers)
+        location = fit_location(family, linear=choice == "linear")
     kernels = _kernels(family, location)
     if flexible and short:
         locations = [location] if location else level_locations(family)
@@ -91,7 +95,7 @@ def fit_dynamics(family: Family) -> Node:
     quality = best.trial.quality(node.column)
     outdated = ("Few rows", "Poor fit", "Spread too", CONTRADICTED)
     notes = [note for note in node.notes if not note.startswith(outdated)]
-    notes += _contradictions(family)
+    notes += _contradictions(family) + outlier_notes(family)
     notes += weaknesses(best.trial, quality, family.inputs.take(family.usable))
     rules = dict.fromkeys(
         (*constraints.describe(node.column, family.inputs.columns), *node.constraints)

@@ -58,6 +58,8 @@ class Family:
     grid: Grid
     levels: tuple[Floats, ...] = ()
     """The units' levels, to be read in place of the unit: see `drawn_levels`."""
+    outliers: Mask | None = None
+    """Cells whose values count as missing."""
 
     @property
     def layout(self) -> Layout:
@@ -65,7 +67,8 @@ class Family:
 
     @cached_property
     def values(self) -> Floats:
-        return self.grid.values(self.node.name)
+        values = self.grid.values(self.node.name)
+        return values if self.outliers is None else np.where(self.outliers, np.nan, values)
 
     @cached_property
     def lags(self) -> tuple[Lag, ...]:

@@ -39,7 +39,10 @@ def posterior_draws(node: Node, facts: Rows, count: int) -> Iterator[Node] | Non
             for term in model.draws
         )
         level = model.level + np.bincount(layout.units, shifts[index], len(model.level))
-        reading = replace(location, model=replace(model, terms=terms, level=level))
+        if joint := model.interactions:
+            joint = replace(joint, coefficients=joint.draws[index])
+        varied = replace(model, terms=terms, level=level, interactions=joint)
+        reading = replace(location, model=varied)
         return replace(node, dynamics=replace(dynamics, readings=(reading, *others)))
 
     return map(drawn, np.linspace(0, len(shifts) - 1, count).astype(int).tolist())
