@@ -29,7 +29,7 @@ def test_one_wild_cell_leaves_the_return_as_it_was(rng, regions, row, factor):
     dirty = df.assign(sales=df.sales.mask(df.index == row, df.sales * factor))
     clean, found = lift(df), lift(dirty)
     assert found.table.total.item() == pytest.approx(clean.table.total.item(), rel=0.1)
-    assert any(f"'sales' in row {row}." in note for note in found.notes)
+    assert any(f"'sales' at '{row % 104}" in note for note in found.notes)
     assert not any("outlying" in note for note in clean.notes)
 
 

@@ -61,8 +61,12 @@ def _distances(residuals: Floats, rows: Mask) -> Floats:
 def outlier_notes(family: Family) -> list[str]:
     if family.outliers is None:
         return []
-    rows = family.grid.data.frame.index[family.outliers[family.layout.cells]].tolist()
+    layout = family.layout
+    labels = family.grid.panel.labels(*np.nonzero(layout.grid(family.outliers)))
+    places = [
+        ", ".join(row) for row in zip(*(own.astype(str) for own in labels.values()), strict=True)
+    ]
     return [
-        f"{OUTLIERS} {family.node.name!r} in row{'s' * (len(rows) > 1)} {listing(rows)}. "
-        "If they are real, add their cause to the graph."
+        f"{OUTLIERS} {family.node.name!r} at {listing(places)}. "
+        "If that is real, add its cause to the graph."
     ]
