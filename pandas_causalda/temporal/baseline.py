@@ -15,7 +15,7 @@ from pandas_causalda.temporal.model import PanelModel, Season
 from pandas_causalda.temporal.noise import ARNoise
 from pandas_causalda.temporal.pools import Pool
 from pandas_causalda.temporal.priors import Parent, Prior
-from pandas_causalda.temporal.sizes import initial_sizes, unit_sizes
+from pandas_causalda.temporal.sizes import initial_sizes, is_amount, unit_sizes
 from pandas_causalda.temporal.units import unit_means, within_units
 
 _UNIT_SPREAD, _UNIT_WEIGHT = 0.2, 3
@@ -62,8 +62,8 @@ class Baseline:
         values = outcome / self.size[:, None]
         deviation = float(within_units(values, rows)[rows].std()) or 1.0
         self.scale, self._mean = self.size * deviation, values[rows].mean() / deviation
-        amount = values[rows].min() >= 0 and self._mean > 0
-        self._may_multiply = bool(amount and parents) and not (additive or self._is_dynamic)
+        static = bool(parents) and not self._is_dynamic
+        self._may_multiply = static and not additive and is_amount(values[rows])
         values = values / deviation - self._mean
         self._target = np.where(rows, values, 0)[..., None]
         self.priors = [Prior(parent, self.size, rows) for parent in parents]

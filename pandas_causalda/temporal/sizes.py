@@ -10,11 +10,17 @@ from pandas_causalda.temporal.units import first_values, unit_means, within_unit
 
 _SIZE_TO_NOISE = 3
 """Sizes must differ by this many times the error of a first value, for it to stand for them."""
+_MOST_LOSSES = 0.02  # of the total
 _MOST_CELLS, _FEWEST_UNITS = 20_000, 30
 _NOISE_POWERS = (0, 0.5, 1)
 _MISMATCH = 2.0
 """The prior log odds against the noise, or a parent, acting at another power than periods do."""
 _SWEEPS = 4  # of centring by unit and by period, which an unbalanced panel needs in turns
+
+
+def is_amount(values: Floats) -> bool:
+    """Whether values are positive, but for the odd refund or loss."""
+    return bool(-values.clip(max=0).sum() < _MOST_LOSSES * values.sum())
 
 
 def unit_sizes(outcome: Floats, parents: list[Floats], rows: Mask) -> Floats:
@@ -23,7 +29,7 @@ def unit_sizes(outcome: Floats, parents: list[Floats], rows: Mask) -> Floats:
     Raw swings would not tell: a treatment raises both the mean and the swings of its units.
     """
     means, equal = unit_means(outcome, rows), np.ones(len(rows))
-    if (means > 0).sum() < 2 or (outcome[rows] < 0).any():
+    if (means > 0).sum() < 2 or not is_amount(outcome[rows]):
         return equal
     size = np.where(means > 0, means / means[means > 0].mean(), 1.0)
     some = np.flatnonzero(means > 0)

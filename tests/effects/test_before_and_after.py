@@ -34,10 +34,13 @@ def test_larger_treated_units_and_a_trend_give_the_difference_in_differences(rng
     assert found.interval[1] - found.interval[0] < 2
 
 
-def test_trends_in_proportion_to_size_are_parallel_too(rng):
+@pytest.mark.parametrize("refund", [False, True])
+def test_trends_in_proportion_to_size_are_parallel_too(rng, refund):
     trait, trend, treated, noise = rollout(rng, 100, 8)
     base = np.exp(0.8 * trait) * (40 + trend)
-    found = effect_of(treated, base * (1 + 0.15 * treated + 0.02 * noise))
+    sales = base * (1 + 0.15 * treated + 0.02 * noise)
+    sales[trait.argmin(), 1] *= -0.1 if refund else 1
+    found = effect_of(treated, sales)
     assert found.estimate == pytest.approx(0.15 * base[treated > 0].mean(), rel=0.15)
 
 
@@ -97,3 +100,14 @@ def test_promotions_at_weekends_get_their_average_effect(multiplies):
         found = attached.effect("sales", {"promo": True}, versus={"promo": False}, random_state=0)
         ratios.append(found.estimate / lift.mean())
     assert np.mean(ratios) == pytest.approx(1, abs=0.04)
+
+
+def test_counts_that_are_only_zero_or_one_in_some_stores():
+    ratios = []
+    for rng in map(np.random.default_rng, range(10)):
+        size, weeks = np.exp(rng.normal(size=(40, 1))), np.arange(60)
+        promo = (rng.random((40, 60)) < 0.15 + 0.1 * (size > 1)) * 1
+        base = 0.6 * size * (1 + 0.2 * np.sin(weeks / 8.3) + 0.003 * weeks)
+        found = effect_of(promo, rng.poisson(base * (1 + promo)))
+        ratios.append(found.estimate / base[promo > 0].mean())
+    assert np.mean(ratios) == pytest.approx(1, abs=0.1)

@@ -160,7 +160,7 @@ def infer_support(values: Floats, *, has_zero: bool = True, single: bool = False
     floor = low if _is_bound(counts) else _inside(limits[0], low, grid)
     ceiling = high if _is_bound(counts[::-1]) else _inside(limits[1], high, grid)
     if limits == (0, 1) and grid and grid.width == 1:
-        floor, ceiling = 0, 1
+        floor, ceiling = 0.0, 1.0
     slots = (high - low) / grid.width + 1 if grid else np.inf
     lone = int((counts == 1).sum())
     repeated = len(values) >= 3 * len(distinct)
