@@ -77,9 +77,7 @@ def arrangements(fields: Fields, time: Name) -> Iterator[list[Guess]]:
     periods = timeline.locate(fields.__getitem__).astype(np.intp)
     return (
         [
-            _with_seasons(
-                fields, _with_parts(fields, Guess(timeline, names, fields.units(names), periods))
-            )
+            _with_parts(fields, Guess(timeline, names, fields.units(names), periods))
             for names in choices
             if all(fields.codes(name).min() >= 0 for name in names)
         ]
@@ -116,7 +114,7 @@ def _with_parts(fields: Fields, guess: Guess) -> Guess:
     return guess
 
 
-def _with_seasons(fields: Fields, guess: Guess) -> Guess:
+def with_seasons(fields: Fields, guess: Guess) -> Guess:
     """A mere counter does not say how long its periods are, so the columns must show a season."""
     timeline, time = guess.timeline, guess.time_name
     names = [name for name in fields.columns if name not in guess.names]

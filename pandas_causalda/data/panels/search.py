@@ -20,6 +20,7 @@ from pandas_causalda.data.panels.guesses import (
     arrangements,
     as_options,
     distinct,
+    with_seasons,
 )
 from pandas_causalda.data.panels.periods import is_named_like_a_period, sorting_keys
 
@@ -90,6 +91,7 @@ class Search:
                     g for g in group if self._is_regular(g, plainly) and self._is_unique(g)
                 ]:
                     series = (guess for guess in found if plainly or guess.unit_names)
+                    series = (with_seasons(self.fields, guess) for guess in series)
                     series = (guess for guess in series if self._matters(guess, plainly))
                     yield from (guess for guess in series if plainly or self._counts_periods(guess))
                     return
@@ -177,7 +179,7 @@ class Search:
             return not len(repeats)
         originals = row_groups([guess.cells, *map(fields.values, fields.columns)], rows)[0]
         clashes = np.intersect1d(repeats, originals)
-        if len(clashes) and self._matters(guess, plainly=False):
+        if len(clashes) and self._matters(with_seasons(fields, guess), plainly=False):
             self.doubts.append(
                 f"{guess.time_name!r} looks like the time of the rows, but repeats in "
                 f"{len(clashes):,} rows, so the rows count as independent. To see those rows, "

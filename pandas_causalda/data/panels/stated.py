@@ -14,6 +14,7 @@ from pandas_causalda.data.panels.guesses import (
     arrangements,
     as_options,
     distinct,
+    with_seasons,
 )
 
 _SMALL_GRID = 2_000_000  # cells, which fit in memory however few of them are observed
@@ -54,7 +55,7 @@ def arrange_by(fields: Fields, time: Name) -> Guess:
             f"grid of {guess.size:,} cells. Round {time!r} to a longer period, "
             "or number each unit's rows and name that column as time."
         )
-    return guess
+    return with_seasons(fields, guess)
 
 
 def _describe_repeats(fields: Fields, time: Name) -> str:
