@@ -40,7 +40,7 @@ def ranks(grid: Floats) -> bool:
     rises, falls = ((sign * steps > 0).any(axis=1) for sign in (1, -1))
     one_way = max((rises & ~falls).mean(), (falls & ~rises).mean())
     moves = np.count_nonzero(np.nan_to_num(steps)) > np.count_nonzero(~np.isnan(steps)) / 4
-    return bool(one_way > _MOST_UNITS and moves and not _is_shared(grid))
+    return bool(one_way > _MOST_UNITS and moves and not dependence.is_shared(grid))
 
 
 def persists(grids: Iterable[Floats]) -> float:
@@ -48,8 +48,5 @@ def persists(grids: Iterable[Floats]) -> float:
 
     Identifiers that were given out by group show steps, which are as flat nearby as further off.
     """
-    return dependence.smallest([dependence.nearness(g, _FAR) for g in grids if not _is_shared(g)])
-
-
-def _is_shared(grid: Floats) -> bool:
-    return not (np.fmax.reduce(grid) > np.fmin.reduce(grid)).any()
+    own = (grid for grid in grids if not dependence.is_shared(grid))
+    return dependence.smallest([dependence.nearness(grid, _FAR) for grid in own])

@@ -104,6 +104,11 @@ def seasons_shown(grids: Floats, columns: int = 1) -> tuple[float, ...]:
     return tuple(found)
 
 
+def is_shared(grid: Floats) -> bool:
+    """Whether all units have the same value in each period."""
+    return not (np.fmax.reduce(grid) > np.fmin.reduce(grid)).any()
+
+
 def between_units(scores: Floats) -> float:
     """A one-way analysis of variance."""
     seen, within = ~np.isnan(scores), _centred(scores)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from pandas_causalda.base.types import Floats
+from pandas_causalda.data.panels.dependence import is_shared
 from pandas_causalda.mechanisms.over_time.dynamics import Dynamics, Scheduled
 from pandas_causalda.mechanisms.over_time.readings import ByPeriod, ByUnit, Clock
 from pandas_causalda.scm.over_time.family import Family
@@ -46,8 +47,7 @@ def is_constant_in_units(family: Family) -> bool:
 def is_constant_in_periods(family: Family) -> bool:
     grid = family.layout.grid(family.values)
     repeats = (~np.isnan(grid)).sum() - grid.shape[1]
-    differs = (np.fmax.reduce(grid) > np.fmin.reduce(grid)).any()
-    return bool(family.grid.panel.timeline and repeats >= _FEWEST_REPEATS and not differs)
+    return bool(family.grid.panel.timeline and repeats >= _FEWEST_REPEATS and is_shared(grid))
 
 
 def _by_period(family: Family) -> Floats:
