@@ -4,6 +4,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import pandas_causalda as cda
+from pandas_causalda.data.panels.dependence import share_levels
 from pandas_causalda.scm import Specification
 from tests.series import GRAPH, weekly
 
@@ -256,3 +257,10 @@ def test_bad_tables_name_their_cause():
         dataset(df.assign(week=df["week"].mask(df.index == 3)), time="week")
     with pytest.raises(ValueError, match=r"tv\[t-1\] -> sales needs time.*time="):
         dataset(df.drop(columns="week"), "tv[t-1] -> sales")
+
+
+@pytest.mark.parametrize("shape", [(300, 2), (60, 6), (5, 80)])
+def test_independent_rows_seldom_seem_to_share_levels(rng, shape):
+    grids = rng.normal(size=(300, 3, *shape)).cumsum(axis=1)
+    grids[rng.random(grids.shape) < 0.1] = np.nan
+    assert np.mean([share_levels(each) for each in grids]) < 0.03

@@ -111,3 +111,14 @@ def test_counts_that_are_only_zero_or_one_in_some_stores():
         found = effect_of(promo, rng.poisson(base * (1 + promo)))
         ratios.append(found.estimate / base[promo > 0].mean())
     assert np.mean(ratios) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("units", "periods"), [(200, 2), (80, 5)])
+def test_levels_that_are_faint_in_each_column_do_not_confound(units, periods):
+    estimates = []
+    for rng in map(np.random.default_rng, range(12)):
+        trait = rng.normal(size=(units, 1))
+        treated = (trait + rng.logistic(size=(units, periods)) > 0) * 1.0
+        outcome = 0.5 * trait + 0.5 * treated + rng.normal(size=treated.shape)
+        estimates.append(effect_of(treated, outcome).estimate)
+    assert np.mean(estimates) == pytest.approx(0.5, abs=0.12)  # pooled rows give 0.9

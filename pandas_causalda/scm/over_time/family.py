@@ -152,17 +152,22 @@ class Family:
         return ends.reshape(2, *self.layout.periods.shape)
 
     @cached_property
+    def noise_scores(self) -> Floats | None:
+        """Of the independent fit, on a corner of the grid. None if there is no noise to test."""
+        rows = self.usable
+        if rows.sum() < FEWEST_ROWS or self.node.quality > 1 - 1e-6:
+            return None
+        noise = dependence.corner(self.noise_range(self.node.mechanism, self.parents, rows).mean(0))
+        if self.node.column.n_levels or len(self.node.column.support.masses):
+            return noise - 0.5  # ranks would magnify the small errors of the fitted shares
+        return noise * 0 + normal_scores(noise.ravel().round(9)).reshape(noise.shape)
+
+    @cached_property
     def p_values(self) -> tuple[float, float]:
         """That the noise of the independent fit is independent, and that no parent carries over."""
         assert self.grid.panel.timeline
-        rows = self.usable
-        if rows.sum() < FEWEST_ROWS or self.node.quality > 1 - 1e-6:
+        if (scores := self.noise_scores) is None:
             return 1.0, 1.0
-        noise = dependence.corner(self.noise_range(self.node.mechanism, self.parents, rows).mean(0))
-        if self.node.column.n_levels or len(self.node.column.support.masses):
-            scores = noise - 0.5  # ranks would magnify the small errors of the fitted shares
-        else:
-            scores = noise * 0 + normal_scores(noise.ravel().round(9)).reshape(noise.shape)
         past = [
             dependence.on_the_past(scores, dependence.scored(self.layout.grid(values)))
             for position, (column, values) in enumerate(self.parents)

@@ -3,14 +3,16 @@
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from pandas_causalda.base.cache import cached, combine
 from pandas_causalda.base.progress import progress
 from pandas_causalda.base.threads import one_thread
 from pandas_causalda.base.types import Name
 from pandas_causalda.data.dataset import Dataset
-from pandas_causalda.data.panels.dependence import ALPHA, smallest
+from pandas_causalda.data.panels.dependence import ALPHA, share_levels, smallest
 from pandas_causalda.data.panels.panel import Panel
 from pandas_causalda.scm.node import Node
 from pandas_causalda.scm.over_time.dynamics_fitting import EVIDENCE, fit_dynamics
@@ -36,14 +38,10 @@ def fit_over_time(
         name: Family(node, nodes, specification, graph, grid) for name, node in nodes.items()
     }
     with one_thread():
-        if not (panel.time_stated or panel.unit_stated or specification.needs_time):
-            tests = [
-                smallest(_cached("dependence", family, data, partial(getattr, family, "p_values")))
-                for name, family in families.items()
-                if name not in panel.names
-            ]
-            if smallest(tests) >= ALPHA:
-                return nodes, None
+        stated = panel.time_stated or panel.unit_stated or specification.needs_time
+        tested = [family for name, family in families.items() if name not in panel.names]
+        if not (stated or _has_dependent_noise(tested, data)):
+            return nodes, None
         fitted = dict(nodes)
         with progress("Fitting over time", len(nodes), "node") as advance:
             for name, family in families.items():
@@ -51,6 +49,16 @@ def fit_over_time(
                     fitted[name] = _cached("dynamics", family, data, partial(_fit, family))
                 advance(1)
     return fitted, panel
+
+
+def _has_dependent_noise(families: list[Family], data: Dataset) -> bool:
+    def each(attribute: str) -> list[Any]:
+        return [_cached(attribute, f, data, partial(getattr, f, attribute)) for f in families]
+
+    if smallest([smallest(p_values) for p_values in each("p_values")]) < ALPHA:
+        return True
+    scores = [grid for grid in each("noise_scores") if grid is not None]
+    return bool(scores) and share_levels(np.array(scores))
 
 
 def _fit(family: Family) -> Node:
