@@ -9,21 +9,21 @@ from pandas_causalda.base.types import Floats, Mask
 from pandas_causalda.temporal.calendar_terms import Calendar
 from pandas_causalda.temporal.dynamics import Dynamics, fit_dynamics
 from pandas_causalda.temporal.groups import FLAT, Group
-from pandas_causalda.temporal.interactions import CHANNEL, OTHER, PRODUCTS, Interactions, products
 from pandas_causalda.temporal.mixed import MixedModel
 from pandas_causalda.temporal.model import PanelModel, Season
 from pandas_causalda.temporal.noise import ARNoise
 from pandas_causalda.temporal.pools import Pool
 from pandas_causalda.temporal.priors import Parent, Prior
+from pandas_causalda.temporal.product_terms import ProductTerms
 from pandas_causalda.temporal.sizes import initial_sizes, is_amount, unit_sizes
-from pandas_causalda.temporal.units import unit_means, within_units
+from pandas_causalda.temporal.units import never_turns_back, own_trends, unit_means, within_units
 
 _UNIT_SPREAD, _UNIT_WEIGHT = 0.2, 3
 """A guess at how far an effect differs between units, as a share of it, and its weight in units."""
+_GROWTH, _MOST_STEPS = 1.2, 8
+"""Variances start small. In a short panel, that of the slopes needs several steps to grow."""
 _VAGUE = 1e4
 """The amplitudes' prior variance while the others are tuned: enough to tell copies apart."""
-_MULTIPLIES = np.array([0.25, 0.25, 0.7])
-"""Prior deviations of the products' coefficients: 0 where effects add, 1 where they multiply."""
 _SHORT = 20
 """With fewer periods the AR coefficient is the panel VAR's, which fits it jointly with the lags."""
 _LONG = 500
@@ -41,6 +41,7 @@ class Baseline:
 
     - levels: free, or in a dynamic panel random around what the predictors say;
     - slopes: how far each unit's amplitude departs from a parent's common one;
+    - drifts: how far a unit's trend follows those of its parents;
     - start: the carry-over of the unknown periods before the first;
     - products: the calendar and the parents multiplying each other;
     - errors: what is uncertain about feedback or persistence, which widens the intervals.
@@ -61,10 +62,10 @@ class Baseline:
         self.size = initial_sizes(outcome, size) if self._is_dynamic else size
         values = outcome / self.size[:, None]
         deviation = float(within_units(values, rows)[rows].std()) or 1.0
-        self.scale, self._mean = self.size * deviation, values[rows].mean() / deviation
+        self.scale, mean = self.size * deviation, values[rows].mean() / deviation
         static = bool(parents) and not self._is_dynamic
-        self._may_multiply = static and not additive and is_amount(values[rows])
-        values = values / deviation - self._mean
+        may_multiply = static and not additive and is_amount(values[rows])
+        values = values / deviation - mean
         self._target = np.where(rows, values, 0)[..., None]
         self.priors = [Prior(parent, self.size, rows) for parent in parents]
         self._calendar = Calendar(len(rows), rows.shape[1], seasons)
@@ -72,6 +73,7 @@ class Baseline:
         zeros, nothing = np.zeros_like(self._target), self._target[..., :0]
         self._levels = Group(np.ones((rows.shape[1], 1)), FLAT, learned=False)
         self._predictors = Group(nothing, FLAT, learned=False)
+        self._drifts = _drifts(self.priors if static else [], rows)
         self._slopes = [
             Group(zeros, 1e-3, guess_weight=_UNIT_WEIGHT)
             if len(rows) > 1 and not parent.own_lag
@@ -79,7 +81,7 @@ class Baseline:
             for parent in parents
         ]
         self._start = Group(zeros, 1.0, learned=False)
-        self._products = Group(nothing, 1.0)
+        self.products = ProductTerms(self.priors, rows, mean, self.scale) if may_multiply else None
         self._errors = Group(nothing, 1.0, learned=False)
         self._tunings, self._moved = 0, np.inf
         self._dynamics = self._random_levels(values, parents, weights) if self._is_dynamic else None
@@ -104,7 +106,8 @@ class Baseline:
         return self._mixed(self._errors, [*(pool.basis for pool in pools), self._target])
 
     def _mixed(self, extra: Group, targets: list[Floats]) -> MixedModel:
-        shared = [self._predictors, self._products, extra]
+        products = [self.products.group] if self.products else []
+        shared = [self._predictors, self._drifts, *products, extra]
         per_unit = [*self._slopes, self._start, self._levels]
         return MixedModel(self._noise, self._calendar, shared, per_unit, targets)
 
@@ -116,7 +119,8 @@ class Baseline:
         effects = Group(features, _VAGUE, learned=False)
         mixed = self._mixed(effects, [self._target])
         # Until the noise may persist, the trend would claim its slow swings.
-        mixed.tune_variances(2 if self._tunings else 0)
+        if self._tunings:
+            self._tune_variances(mixed)
         residuals = mixed.residuals()
         self._tune_persistence(mixed, residuals)
         self._noise.tune_variances(residuals)
@@ -127,50 +131,24 @@ class Baseline:
         self._tunings += 1
         return mixed.variance
 
+    def _tune_variances(self, mixed: MixedModel) -> None:
+        """Two steps, and more while the slopes still gain degrees of freedom."""
+        mixed.tune_variances(1)
+        for _ in range(_MOST_STEPS):
+            before = sum(slope.effective_size for slope in self._slopes)
+            mixed.tune_variances(1)
+            if sum(slope.effective_size for slope in self._slopes) < _GROWTH * before + 1:
+                break
+
     def _follow_curves(self, mixed: MixedModel, effects: Group, pools: list[Pool]) -> None:
         """Update the groups that depend on the parents' curves and amplitudes."""
         amplitudes = mixed.coefficients[mixed.places[effects], -1].clip(-2, 2)
         deviation = np.sqrt(mixed.variance)
-        if self._may_multiply:
-            self._update_products(mixed, amplitudes, pools)
+        if self.products:
+            self.products.update(mixed, amplitudes, pools)
         self._pool_slopes(amplitudes / deviation)
         starts = [2 * a * pool.start_up() for a, pool in zip(amplitudes, pools, strict=True)]
         self._start.columns = np.linalg.norm(starts, axis=0)[..., None] / deviation
-
-    def _update_products(self, mixed: MixedModel, amplitudes: Floats, pools: list[Pool]) -> None:
-        """They add nothing to a channel's total, so its curve is the one in its average season."""
-        rows, calendar = self.rows, self._calendar
-        self._roles = np.array([CHANNEL if pool.prior.is_channel else OTHER for pool in pools])
-        features = np.array([pool.feature()[..., 0] for pool in pools])
-        parts = within_units(features, rows) * amplitudes[:, None, None] / self._mean
-        self._in_time = within_units(mixed.fitted(calendar.shared), rows) / self._mean
-        factors = np.array([self._in_time, parts[self._roles == OTHER].sum(axis=0)])
-        heights = np.array([pool.height() for pool in pools])[:, None, None]
-        weights = np.abs(features + heights) * rows + 1e-12
-        self._centres = np.tensordot(factors, weights, ((1, 2), (1, 2))) / weights.sum(axis=(1, 2))
-        self._guesses = _MULTIPLIES / np.sqrt(mixed.variance)
-        columns = products(parts, self._in_time, self._roles, self._centres)
-        self._products.columns = np.moveaxis(columns, 0, 2) * self._guesses * self._mean
-
-    def product_coefficients(self, mixed: MixedModel) -> tuple[Floats, Floats]:
-        """Those (product, target) of a regression, and their covariance in noise variances."""
-        if not self._may_multiply:
-            return np.zeros((PRODUCTS, len(mixed.gram))), np.zeros((PRODUCTS, PRODUCTS))
-        at, guesses = mixed.places[self._products], self._guesses[:, None]
-        return mixed.coefficients[at] * guesses, mixed.covariance()[at, at] * guesses * guesses.T
-
-    def interactions(
-        self, terms: list[Floats], coefficients: Floats, draws: Floats
-    ) -> tuple[Interactions | None, Floats | float]:
-        """Those of the parents' point terms, and their part of the outcome."""
-        if not self._may_multiply:
-            return None, 0.0
-        base, means = self.scale * self._mean, unit_means(np.array(terms), self.rows).T
-        calendar = self._in_time * base[:, None]
-        found = Interactions(self._roles, self._centres, means, base, coefficients, draws)
-        directed = [j for j, prior in enumerate(self.priors) if prior.sign]
-        found = found.keeping_directions(terms, calendar, directed)
-        return found, found(terms, calendar, np.arange(len(base)))
 
     def _update_errors(self, mixed: MixedModel, effects: Group, pools: list[Pool]) -> None:
         if not self._dynamics:  # A lag shares the error of the AR coefficient (Hatanaka, 1974).
@@ -208,8 +186,9 @@ class Baseline:
         rest = np.where(rows, self.outcome - parents_part, 0) / scale
         centre = rest[rows].mean()
         target = (rest - centre)[..., None]
-        mixed = MixedModel(self._noise, calendar, [self._predictors], [self._levels], [target])
-        in_time = mixed.fitted(calendar.shared + calendar.per_unit)
+        shared = [self._predictors, self._drifts]
+        mixed = MixedModel(self._noise, calendar, shared, [self._levels], [target])
+        in_time = mixed.fitted([*calendar.shared, *calendar.per_unit, self._drifts])
         offset = unit_means(in_time, rows)[:, None]
         level = mixed.fitted([self._predictors, self._levels]) + offset + centre
         steps = self._noise.innovations(mixed.residuals()) / np.sqrt(self._noise.variances)[:, None]
@@ -229,5 +208,20 @@ class Baseline:
                 Season(length, (mixed.fitted(groups) * scale)[:, : int(np.ceil(length)) + 1])
                 for length, groups in calendar.seasons.items()
             ),
-            trend_ends=(mixed.fitted(calendar.trend)[:, [0, -1]] - offset) * scale,
+            trend_ends=(mixed.fitted([*calendar.trend, self._drifts])[:, [0, -1]] - offset) * scale,
         )
+
+
+def _drifts(priors: list[Prior], rows: Mask) -> Group:
+    """The parents' trends in each unit, as correlated random trends (Wooldridge, 2004).
+
+    Else spend gets the credit where stores that grow also spend more. A rollout has none, since
+    its trend would take most of the contrast of before and after.
+    """
+    columns = [np.empty((*rows.shape, 0))]
+    for prior in priors:
+        trends = own_trends(prior.values, rows)
+        left, spread = (within_units(prior.values, rows) - trends)[rows].std(), trends[rows].std()
+        if min(left, spread) > 1e-6 and not never_turns_back(prior.values):
+            columns.append(trends[..., None] / spread)
+    return Group(np.concatenate(columns, axis=2), 1 / rows.sum())  # a squared standard error

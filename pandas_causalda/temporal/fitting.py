@@ -77,11 +77,14 @@ def _fit(
 ) -> PanelModel:
     varying = [parent for parent in parents if _varies(parent.values, rows)]
     baseline = Baseline(outcome, varying, rows, weights, seasons, additive)
-    sampled, coefficients, drawn = sample_terms(baseline, rng)
+    sampled, coefficients = sample_terms(baseline, rng)
     fitted = dict(zip(varying, sampled, strict=True))
     parts = [term(parent.values) for parent, (term, _) in fitted.items()]
-    joint, products = baseline.interactions(parts, coefficients, drawn)
-    model = baseline.finish(sum(parts, products))
+    joint = None
+    if baseline.products and coefficients:
+        joint, products = baseline.products.finish(parts, *coefficients)
+        parts.append(products)
+    model = baseline.finish(sum(parts))
     level = model.level
     if constant := [parent for parent in parents if parent not in fitted]:
         levels = np.tile(level, (DRAWS, 1))

@@ -142,29 +142,6 @@ class PanelModel(Record, stored_as="panel_model"):
             )
         )
 
-    def _terms_at(self, parents: list[Floats]) -> list[Floats]:
-        return [term(values) for term, values in zip(self.terms, parents, strict=True)]
-
-    def expected(self, parents: list[Floats]) -> Floats:
-        terms = self._terms_at(parents)
-        if self.interactions:
-            terms.append(self.interactions(terms, self.calendar, np.arange(len(self.level))))
-        return sum(terms, self.level[:, None] + self.calendar)
-
-    def contrast_draws(self, after: list[Floats], before: list[Floats], rows: Floats) -> Floats:
-        """Posterior draws of ``sum(rows * (expected(after) - expected(before)))``."""
-        totals = np.zeros(len(self.draws[0].weights))
-        for term, new, old in zip(self.draws, after, before, strict=True):
-            if not np.array_equal(new, old, equal_nan=True):
-                totals += (term.unit_totals(new, rows) - term.unit_totals(old, rows)).sum(axis=1)
-        if self.interactions:
-            new, old = (
-                self.interactions.columns(self._terms_at(side), self.calendar, np.arange(len(rows)))
-                for side in (after, before)
-            )
-            totals += self.interactions.draws @ np.tensordot(new - old, rows)
-        return totals
-
     def calendar_at(self, periods: Ints) -> Floats:
         """The calendar (unit, period). Beyond the fitted periods, seasons go on and trends stop."""
         inside = periods.clip(0, self.calendar.shape[1] - 1)

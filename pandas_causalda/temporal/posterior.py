@@ -21,7 +21,7 @@ _SETTLED = 0.93
 
 def sample_terms(
     baseline: Baseline, rng: np.random.Generator
-) -> tuple[list[tuple[ParentTerm, ParentTerm]], Floats, Floats]:
+) -> tuple[list[tuple[ParentTerm, ParentTerm]], tuple[Floats, Floats] | None]:
     """Each parent's point term and its draws; then the products' coefficients and their draws.
 
     Parents that show neither carry-over nor curvature are done in one round.
@@ -30,7 +30,7 @@ def sample_terms(
     baseline.tune(pools)
     variance = baseline.tune(pools)
     if not pools:
-        return [], np.empty(0), np.empty(0)
+        return [], None
     mixed, gibbs = _search(baseline, pools, variance, rng)
     draws = gibbs.run(_SWEEPS)
     residuals, n = _residuals(pools, draws), len(pools)
@@ -43,9 +43,11 @@ def sample_terms(
         kept, mix = pool.average(states[typical], amplitudes[typical])
         point = _term(pool, kept, np.outer(mix, means[:, j, typical].mean(axis=1)), baseline.scale)
         terms.append((point, _term(pool, states, drawn[:, j].T, baseline.scale)))
-    coefficients, covariance = baseline.product_coefficients(mixed)
+    if not baseline.products:
+        return terms, None
+    coefficients, covariance = baseline.products.coefficients(mixed)
     products = coefficients @ residuals.T
-    return terms, products.mean(axis=1), _around(products, covariance, draws, rng).T
+    return terms, (products.mean(axis=1), _around(products, covariance, draws, rng).T)
 
 
 def _search(

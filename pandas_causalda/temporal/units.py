@@ -1,4 +1,4 @@
-"""Means and first values of the units of a panel."""
+"""Means, trends and first values of the units of a panel."""
 
 import numpy as np
 
@@ -15,19 +15,28 @@ def within_units(values: Floats, rows: Mask) -> Floats:
     return np.where(rows, values - unit_means(values, rows)[..., None], 0)
 
 
+def own_trends(values: Floats, rows: Mask) -> Floats:
+    """Each unit's straight line in time (unit, period), less its mean and the common slope."""
+    periods = np.arange(rows.shape[1], dtype=np.float64)
+    time = periods - unit_means(np.broadcast_to(periods, rows.shape), rows)[:, None]
+    squares = (time**2 * rows).sum(axis=1) + 1e-9
+    products = (time * within_units(values, rows)).sum(axis=1)
+    return np.asarray((products / squares - products.sum() / squares.sum())[:, None] * time)
+
+
 def first_values(values: Floats, rows: Mask) -> Floats:
     """Each unit's value in the first of the given rows, or 0 where it has none."""
     return unit_means(values, rows & (rows.cumsum(axis=-1) == 1))
 
 
-def values_before(values: Floats) -> Floats:
-    """What a parent (unit, period) was before the table: each unit's mean, or its first value.
-
-    The latter is for one that never turns back, such as a treatment that is rolled out.
-    """
+def never_turns_back(values: Floats) -> bool:
+    """Whether it only rises or only falls, as a treatment that is rolled out does."""
     seen = np.isfinite(values)
-    rising, falling = (
-        (bound.accumulate(values, axis=1) == values)[seen].all() for bound in (np.fmax, np.fmin)
-    )
-    before = first_values(values, seen) if rising or falling else unit_means(values, seen)
+    return any((b.accumulate(values, axis=1) == values)[seen].all() for b in (np.fmax, np.fmin))
+
+
+def values_before(values: Floats) -> Floats:
+    """What a parent (unit, period) was before the table: each unit's mean, or a rollout's start."""
+    seen = np.isfinite(values)
+    before = (first_values if never_turns_back(values) else unit_means)(values, seen)
     return np.where(some := seen.any(axis=1), before, before[some].mean())

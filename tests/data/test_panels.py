@@ -4,7 +4,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import pandas_causalda as cda
-from pandas_causalda.data.panels.dependence import share_levels
+from pandas_causalda.data.panels.dependence import share_levels_or_trends
 from pandas_causalda.scm import Specification
 from tests.series import GRAPH, weekly
 
@@ -260,7 +260,7 @@ def test_bad_tables_name_their_cause():
 
 
 @pytest.mark.parametrize("shape", [(300, 2), (60, 6), (5, 80)])
-def test_independent_rows_seldom_seem_to_share_levels(rng, shape):
+def test_independent_rows_seldom_seem_to_share_levels_or_trends(rng, shape):
     grids = rng.normal(size=(300, 3, *shape)).cumsum(axis=1)
     grids[rng.random(grids.shape) < 0.1] = np.nan
-    assert np.mean([share_levels(each) for each in grids]) < 0.03
+    assert np.mean([share_levels_or_trends(each) for each in grids]) < 0.03

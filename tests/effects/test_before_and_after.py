@@ -122,3 +122,26 @@ def test_levels_that_are_faint_in_each_column_do_not_confound(units, periods):
         outcome = 0.5 * trait + 0.5 * treated + rng.normal(size=treated.shape)
         estimates.append(effect_of(treated, outcome).estimate)
     assert np.mean(estimates) == pytest.approx(0.5, abs=0.12)  # pooled rows give 0.9
+
+
+@pytest.mark.parametrize(("units", "periods"), [(300, 3), (30, 12), (40, 30)])
+def test_units_that_grow_and_are_treated_ever_more_do_not_confound(units, periods):
+    estimates = []
+    for rng in map(np.random.default_rng, range(6)):
+        growth = rng.normal(size=(units, 1)) * np.linspace(-1, 1, periods)
+        treated = (growth + rng.normal(size=growth.shape) > 0.4) * 1.0
+        outcome = 50 + 2 * growth + 2 * treated + rng.normal(size=growth.shape)
+        estimates.append(effect_of(treated, outcome).estimate)
+    assert np.mean(estimates) == pytest.approx(2, abs=0.12)
+
+
+def test_effects_that_differ_much_between_units_of_a_short_panel():
+    errors = []
+    for rng in map(np.random.default_rng, range(8)):
+        effects = 2 + 3 * rng.normal(size=(200, 1))
+        treated = rng.random((200, 8)) < rng.uniform(0.1, 0.6, (200, 1))
+        outcome = 5 * rng.normal(size=(200, 1)) + effects * treated + rng.normal(size=(200, 8))
+        errors.append(
+            effect_of(treated * 1, outcome).estimate - (effects * treated)[treated].mean()
+        )
+    assert np.sqrt(np.mean(np.square(errors))) < 0.13

@@ -12,6 +12,7 @@ from benchmarks.marketing.worlds import campaigns
 from pandas_causalda.base.records import Signature
 from pandas_causalda.io.codec import Reader, Writer
 from pandas_causalda.temporal import PanelModel, Parent, fit_panel, lagged
+from tests.temporal.evaluation import expected
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -28,8 +29,9 @@ def rise(model, values, j=0):
     """The mean effect of one more unit of parent j, with its 95% interval."""
     after = [v + (i == j) for i, v in enumerate(values)]
     rows = np.isfinite(model.innovations) / np.isfinite(model.innovations).sum()
-    change = ((model.expected(after) - model.expected(values)) * rows).sum()
-    return change, *np.quantile(model.contrast_draws(after, values, rows), [0.025, 0.975])
+    change = ((expected(model, after) - expected(model, values)) * rows).sum()
+    draws = model.draws[j].unit_totals(after[j], rows) - model.draws[j].unit_totals(values[j], rows)
+    return change, *np.quantile(draws.sum(axis=1), [0.025, 0.975])
 
 
 @pytest.mark.parametrize("shape", [(1, 6), (2, 6), (30, 6), (1, 60), (3, 60)])
@@ -40,13 +42,13 @@ def test_rank_deficient_designs_never_raise(shape):
         parents = [Parent(v) for v in values] + [Parent(lagged(y), own_lag=True)]
         model = fit_panel(y, parents, [12])
         histories = [parent.values for parent in parents]
-        assert np.isfinite([model.expected(histories).sum(), *rise(model, histories)]).all()
+        assert np.isfinite([expected(model, histories).sum(), *rise(model, histories)]).all()
 
 
 def test_no_parents_and_the_pieces():
     y = lfilter([1], [1, -0.6], normal(1, 4, 300)) + np.arange(4)[:, None] * 5 - 9
     model = fit_panel(y, [], [52.18])
-    noise = y - model.expected([])
+    noise = y - expected(model, [])
     assert model.persistence == pytest.approx(0.6, abs=0.08)
     steps = (noise - model.persistence * lagged(noise)) / model.spread[:, None]
     np.testing.assert_allclose(steps[:, 1:], model.innovations[:, 1:], atol=1e-8)
@@ -59,7 +61,7 @@ def test_skipped_periods_lengths_and_empty_units():
     x[skip > 1.5] = y[skip > 1.5] = np.nan
     model = fit_panel(y, [Parent(x)])
     assert model.draws[0].curves.rate.mean() == pytest.approx(0.5, abs=0.1)
-    assert np.isfinite(model.expected([x])).all()
+    assert np.isfinite(expected(model, [x])).all()
 
 
 def test_weights_describe_the_weighted_rows():
@@ -110,7 +112,7 @@ def test_a_model_is_stored_and_validated():
     stored = writer.write(model)
     read = Reader(writer.arrays, []).read(stored, PanelModel)
     read.validate(Signature())
-    np.testing.assert_array_equal(read.expected([x, x]), model.expected([x, x]))
+    np.testing.assert_array_equal(expected(read, [x, x]), expected(model, [x, x]))
     for fault in ({"persistence": 1.0}, {"level": np.zeros(2)}, {"draws": ()}):
         with pytest.raises(ValueError, match="do not fit"):
             replace(model, **fault).validate(Signature())
@@ -123,7 +125,7 @@ def test_the_order_of_units_and_parents_changes_nothing():
     model = fit_panel(y, [Parent(v) for v in values], [52.18])
     turned = [v[units] for v in values[::-1]]
     other = fit_panel(y[units], [Parent(v) for v in turned], [52.18])
-    np.testing.assert_allclose(other.expected(turned), model.expected(values)[units])
+    np.testing.assert_allclose(expected(other, turned), expected(model, values)[units])
     np.testing.assert_allclose(rise(other, turned, 2), rise(model, values, 0))
 
 

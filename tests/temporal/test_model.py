@@ -5,6 +5,7 @@ import pytest
 from scipy.signal import lfilter
 
 from pandas_causalda.temporal import Parent, fit_panel
+from tests.temporal.evaluation import expected
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +52,6 @@ def test_the_season_goes_on_beyond_the_fitted_periods(fitted):
 def test_units_can_be_repeated_or_unseen(fitted):
     spend, model = fitted
     units = np.array([2, 2, 0, -1])
-    expected = model.for_units(units).expected([spend[units]])
-    np.testing.assert_allclose(expected[:3], model.expected([spend])[units[:3]])
-    assert expected[3].mean() == pytest.approx(model.expected([spend]).mean(), abs=0.3)
+    chosen = expected(model.for_units(units), [spend[units]])
+    np.testing.assert_allclose(chosen[:3], expected(model, [spend])[units[:3]])
+    assert chosen[3].mean() == pytest.approx(expected(model, [spend]).mean(), abs=0.3)

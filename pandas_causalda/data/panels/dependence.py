@@ -16,8 +16,9 @@ from pandas_causalda.data.panels.periods import YEAR
 ALPHA = 1e-3
 """How often independent rows may be taken for dependent ones."""
 _SHARED_ALPHA = 0.01
-"""Laxer, since levels that two columns share bias an effect long before they are plain to see."""
-_ALIKE = 0.9  # correlation; the difference of closer columns rests on a few rows
+"""Laxer, since what two columns share biases an effect long before it is plain to see."""
+_ALIKE, _FEWEST_BEARING = 0.9, 20
+"""A column must rest on this many rows. The difference of two that correlate more may not."""
 _MOST_CELLS = 12_000
 """More would only detect a dependence that is too weak to matter."""
 _FEWEST_PAIRS = 8
@@ -75,7 +76,7 @@ def hints_at_dependence(grids: Floats) -> bool:
     # The periodogram, in which a trend or a season is a peak.
     power = np.abs(np.fft.rfft(values.sum(axis=1))[:, 1:]) ** 2
     p_values = 2 * ndtr(-highest.max()) * len(highest), np.exp(-power.max()) * power.size
-    return bool(min(p_values) < _SCREEN) or share_levels(np.where(seen, values, np.nan))
+    return bool(min(p_values) < _SCREEN) or share_levels_or_trends(np.where(seen, values, np.nan))
 
 
 def _unit_length(grids: Floats) -> Floats:
@@ -121,24 +122,29 @@ def between_units(scores: Floats) -> float:
     return _f_test(np.nanvar(scores) * rows, np.nansum(within**2), groups - 1, rows - groups)
 
 
-def share_levels(grids: Floats) -> bool:
-    """Whether the sum or the difference of two columns (column, unit, period) differs by unit.
+def share_levels_or_trends(grids: Floats) -> bool:
+    """Whether the sum or the difference of two columns (column, unit, period) has them by unit.
 
-    In a short panel, a level that confounds two columns shows there before it does in either.
+    In a short panel, one that confounds two columns shows there before it does in either.
     """
-    counts = (~np.isnan(grids)).any(axis=0).sum(axis=1)
-    groups, rows = int(np.count_nonzero(counts)), int(counts.sum())
-    if min(len(grids), groups) < 2:
+    seen = np.asarray((~np.isnan(grids)).any(axis=0))
+    if seen.any(axis=1).sum() < 2:
         return False
     values = _unit_length(np.nan_to_num(_centred(grids.reshape(len(grids), -1)))[:, None])[:, 0]
-    sums = values.reshape(grids.shape).sum(axis=2) / np.sqrt(counts.clip(1))
-    between, correlations = sums @ sums.T, values @ values.T
+    values = values[(np.square(values) ** 2).sum(axis=1) < 1 / _FEWEST_BEARING]
+    correlations, signs, tests = values @ values.T, np.array([[1], [-1]]), []
     pairs = first, second = np.nonzero(np.triu(np.abs(correlations) < _ALIKE, 1))
-    signs, own = np.array([[1], [-1]]), between.diagonal()
-    shares = (own[first] + own[second]) / 2 + signs * between[pairs]
-    shares /= 1 + signs * correlations[pairs]
-    p_value = _f_test(1, 1 - shares.max(initial=0), groups - 1, rows - groups)
-    return bool(shares.size and p_value * shares.size < _SHARED_ALPHA)
+    time = np.nan_to_num(_centred(np.where(seen, np.arange(seen.shape[1]), np.nan)))
+    for term in (seen, time)[: seen.shape[1] - 1] if len(first) else ():
+        norms = np.linalg.norm(term, axis=1)
+        sums = np.einsum("cut,ut->cu", values.reshape(-1, *seen.shape), term)
+        scores = sums[:, norms > 0] / norms[norms > 0]
+        explained, used = scores @ scores.T, scores.shape[1]
+        own = explained.diagonal()
+        shares = (own[first] + own[second]) / 2 + signs * explained[pairs]
+        shares /= 1 + signs * correlations[pairs]
+        tests.append(_f_test(1, 1 - shares.max(), used, seen.sum() - used) * shares.size)
+    return smallest(tests) < _SHARED_ALPHA
 
 
 def over_time(scores: Floats, seasons: Sequence[float]) -> float:

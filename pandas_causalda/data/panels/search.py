@@ -219,7 +219,7 @@ class Search:
             grids[name] = dependence.scored(guess.grid(fields.values(name)))
             if test(grids[name], seasons) * len(names) < ALPHA:
                 return True
-        if plainly and grids and dependence.share_levels(np.array([*grids.values()])):
+        if plainly and grids and dependence.share_levels_or_trends(np.array([*grids.values()])):
             return True
         if plainly and indexing.seeks_lags and dependence.across_lags([*grids.values()]) < ALPHA:
             return True

@@ -12,7 +12,7 @@ from pandas_causalda.base.progress import progress
 from pandas_causalda.base.threads import one_thread
 from pandas_causalda.base.types import Name
 from pandas_causalda.data.dataset import Dataset
-from pandas_causalda.data.panels.dependence import ALPHA, share_levels, smallest
+from pandas_causalda.data.panels.dependence import ALPHA, share_levels_or_trends, smallest
 from pandas_causalda.data.panels.panel import Panel
 from pandas_causalda.scm.node import Node
 from pandas_causalda.scm.over_time.dynamics_fitting import EVIDENCE, fit_dynamics
@@ -58,7 +58,7 @@ def _has_dependent_noise(families: list[Family], data: Dataset) -> bool:
     if smallest([smallest(p_values) for p_values in each("p_values")]) < ALPHA:
         return True
     scores = [grid for grid in each("noise_scores") if grid is not None]
-    return bool(scores) and share_levels(np.array(scores))
+    return bool(scores) and share_levels_or_trends(np.array(scores))
 
 
 def _fit(family: Family) -> Node:
