@@ -190,6 +190,15 @@ def promotions():
     return cda.CausalModel("promo -> sales", carryover={("promo", "sales"): 0}).fit(df)
 
 
+def growing_stores():
+    rng = np.random.default_rng(0)
+    store, week = np.indices((15, 12)).reshape(2, -1)
+    growth = rng.normal(size=15)[store] * (week - 5.5) / 4
+    df = pd.DataFrame({"store": store, "week": week, "spend": growth + rng.normal(size=180)})
+    df["orders"] = rng.poisson(np.exp(0.5 + growth / 3 + df["spend"] / 5))
+    return cda.CausalModel("spend -> orders").fit(df)
+
+
 MODELS = {
     "dtypes": every_dtype,
     "mechanisms": every_mechanism,
@@ -200,6 +209,7 @@ MODELS = {
     "counts": counts,
     "calendar": calendar,
     "promotions": promotions,
+    "growing": growing_stores,
 }
 
 

@@ -16,7 +16,7 @@ from pandas_causalda.temporal.pools import Pool
 from pandas_causalda.temporal.priors import Parent, Prior
 from pandas_causalda.temporal.product_terms import ProductTerms
 from pandas_causalda.temporal.sizes import initial_sizes, is_amount, unit_sizes
-from pandas_causalda.temporal.units import never_turns_back, own_trends, unit_means, within_units
+from pandas_causalda.temporal.units import confounding_trends, unit_means, within_units
 
 _UNIT_SPREAD, _UNIT_WEIGHT = 0.2, 3
 """A guess at how far an effect differs between units, as a share of it, and its weight in units."""
@@ -213,15 +213,7 @@ class Baseline:
 
 
 def _drifts(priors: list[Prior], rows: Mask) -> Group:
-    """The parents' trends in each unit, as correlated random trends (Wooldridge, 2004).
-
-    Else spend gets the credit where stores that grow also spend more. A rollout has none, since
-    its trend would take most of the contrast of before and after.
-    """
-    columns = [np.empty((*rows.shape, 0))]
-    for prior in priors:
-        trends = own_trends(prior.values, rows)
-        left, spread = (within_units(prior.values, rows) - trends)[rows].std(), trends[rows].std()
-        if min(left, spread) > 1e-6 and not never_turns_back(prior.values):
-            columns.append(trends[..., None] / spread)
-    return Group(np.concatenate(columns, axis=2), 1 / rows.sum())  # a squared standard error
+    found = (confounding_trends(prior.values, rows) for prior in priors)
+    columns = [trends[..., None] / trends[rows].std() for trends in found if trends is not None]
+    every = np.concatenate([np.empty((*rows.shape, 0)), *columns], axis=2)
+    return Group(every, 1 / rows.sum())  # a squared standard error

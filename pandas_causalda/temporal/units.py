@@ -15,13 +15,21 @@ def within_units(values: Floats, rows: Mask) -> Floats:
     return np.where(rows, values - unit_means(values, rows)[..., None], 0)
 
 
-def own_trends(values: Floats, rows: Mask) -> Floats:
-    """Each unit's straight line in time (unit, period), less its mean and the common slope."""
+def confounding_trends(values: Floats, rows: Mask) -> Floats | None:
+    """A parent's straight line in each unit (unit, period), less its mean and the common slope.
+
+    As a control, it keeps spend from getting the credit where stores that grow also spend more
+    (correlated random trends; Wooldridge, 2004). None if the lines are flat or the whole parent,
+    and for a rollout, whose trend would take most of the contrast of before and after.
+    """
     periods = np.arange(rows.shape[1], dtype=np.float64)
     time = periods - unit_means(np.broadcast_to(periods, rows.shape), rows)[:, None]
-    squares = (time**2 * rows).sum(axis=1) + 1e-9
-    products = (time * within_units(values, rows)).sum(axis=1)
-    return np.asarray((products / squares - products.sum() / squares.sum())[:, None] * time)
+    within, squares = within_units(values, rows), (time**2 * rows).sum(axis=1) + 1e-9
+    slopes = (time * within).sum(axis=1) / squares
+    trends: Floats = (slopes - np.average(slopes, weights=squares))[:, None] * time
+    left = within - slopes[:, None] * time
+    distinct = min(left[rows].std(), trends[rows].std()) > 1e-6 * within[rows].std() > 0
+    return trends if distinct and not _never_turns_back(values) else None
 
 
 def first_values(values: Floats, rows: Mask) -> Floats:
@@ -29,7 +37,7 @@ def first_values(values: Floats, rows: Mask) -> Floats:
     return unit_means(values, rows & (rows.cumsum(axis=-1) == 1))
 
 
-def never_turns_back(values: Floats) -> bool:
+def _never_turns_back(values: Floats) -> bool:
     """Whether it only rises or only falls, as a treatment that is rolled out does."""
     seen = np.isfinite(values)
     return any((b.accumulate(values, axis=1) == values)[seen].all() for b in (np.fmax, np.fmin))
@@ -38,5 +46,5 @@ def never_turns_back(values: Floats) -> bool:
 def values_before(values: Floats) -> Floats:
     """What a parent (unit, period) was before the table: each unit's mean, or a rollout's start."""
     seen = np.isfinite(values)
-    before = (first_values if never_turns_back(values) else unit_means)(values, seen)
+    before = (first_values if _never_turns_back(values) else unit_means)(values, seen)
     return np.where(some := seen.any(axis=1), before, before[some].mean())

@@ -147,6 +147,19 @@ def share_levels_or_trends(grids: Floats) -> bool:
     return smallest(tests) < _SHARED_ALPHA
 
 
+def follows(outcome: Floats, term: Floats, control: Floats) -> float:
+    """The p-value of a term, given the control and the levels of units and periods."""
+    seen = ~np.isnan(outcome + term + control)
+    y, *columns = (
+        _centred(_centred(np.where(seen, grid, np.nan)).T).T[seen]
+        for grid in (outcome, control, term)
+    )
+    designs = np.column_stack(columns[:1]), np.column_stack(columns)
+    total, left = (((y - x @ np.linalg.lstsq(x, y, rcond=None)[0]) ** 2).sum() for x in designs)
+    free = seen.sum() - seen.any(axis=0).sum() - seen.any(axis=1).sum() - 1
+    return _f_test(1, left / total, 1, free) if total else 1.0
+
+
 def over_time(scores: Floats, seasons: Sequence[float]) -> float:
     """Autocorrelation, a trend, seasons, or periods that move all units together."""
     within = _centred(scores)

@@ -102,6 +102,14 @@ class ByPeriod(Reading, stored_as="by_period"):
 
 
 @dataclass(frozen=True, eq=False)
+class ByUnitAndPeriod(Reading, stored_as="by_unit_and_period"):
+    values: Floats
+
+    def read(self, parents: Parents, layout: Layout) -> Floats:
+        return np.asarray(self.values[layout.units[:, None], layout.known_periods].ravel())
+
+
+@dataclass(frozen=True, eq=False)
 class Adstock(Reading, stored_as="adstock"):
     """A weighted mean of a parent's present and past values."""
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from pandas_causalda.base.types import Floats
-from pandas_causalda.data.columns import TimeColumn, code_column
+from pandas_causalda.base.types import Floats, Name
+from pandas_causalda.data.columns import Column, TimeColumn, code_column
+from pandas_causalda.data.panels.dependence import follows, smallest
 from pandas_causalda.data.parents import Parents
 from pandas_causalda.mechanisms.over_time.additive import indicator
 from pandas_causalda.mechanisms.over_time.readings import (
@@ -14,6 +15,7 @@ from pandas_causalda.mechanisms.over_time.readings import (
     ByParent,
     ByPeriod,
     ByUnit,
+    ByUnitAndPeriod,
     Clock,
     Lag,
     Reading,
@@ -23,11 +25,13 @@ from pandas_causalda.mechanisms.selected import Selecting
 from pandas_causalda.mechanisms.trial import SelfScoring
 from pandas_causalda.scm.node import Node
 from pandas_causalda.scm.over_time.family import Family
+from pandas_causalda.scm.over_time.location import answering
 from pandas_causalda.scm.specification import Specification
-from pandas_causalda.temporal.units import values_before
+from pandas_causalda.temporal.units import confounding_trends, values_before
 
 _SHORT = 80  # periods; with more, a unit's own term is hardly shrunk
 _MOST_LEVELS = 8  # of a parent; each costs an input
+_FOLLOWS = 0.05  # the p-value at which a node counts as following a trend
 _FEW_UNITS = 12
 """With more units, a root reads its unit's mean, which is much quicker than a term for each."""
 
@@ -73,7 +77,7 @@ def context_readings(family: Family, same_in_all_units: bool) -> list[Reading]:
         else:
             means = family.unit_means(family.values)
             found.append(ByUnit(number_column("unit", means), means))
-    return found
+    return [*found, *_parents_trends(family)]
 
 
 def _usual_parents(family: Family) -> Iterator[Reading]:
@@ -84,17 +88,43 @@ def _usual_parents(family: Family) -> Iterator[Reading]:
     panel, layout = family.grid.panel, family.layout
     if not panel.timeline or panel.n_periods > _SHORT or panel.n_units <= _FEW_UNITS:
         return
+    for name, values in _parents_as_numbers(family):
+        means = family.unit_means(values)
+        rounding = 1e-9 * np.abs(means).max()
+        changes = np.abs(values - layout.each_row(means[layout.units])) > rounding
+        if np.ptp(means) > rounding and changes.any():
+            yield ByUnit(number_column(f"usual {name}", means), means)
+
+
+def _parents_trends(family: Family) -> Iterator[Reading]:
+    """Those that the node follows. A mechanism hardly shrinks them, so a needless one is costly.
+
+    Not with feedback: a trend holds later values, and those answer the node's own noise.
+    """
+    if not family.grid.panel.timeline or family.ends_series or answering(family):
+        return
+    layout = family.layout
+    outcomes = [layout.grid(own) for own in _as_numbers(family.node.column, family.values)]
+    for name, values in _parents_as_numbers(family):
+        grid = layout.grid(values)
+        trends = confounding_trends(grid, ~np.isnan(grid))
+        if trends is not None and smallest([follows(y, trends, grid) for y in outcomes]) < _FOLLOWS:
+            yield ByUnitAndPeriod(number_column(f"trend of {name}", trends), trends)
+
+
+def _parents_as_numbers(family: Family) -> Iterator[tuple[Name, Floats]]:
+    """All but the time and the unit."""
     for column, values in family.parents:
-        labelled = column.kind == "categorical" and column.n_levels > 2
-        if column.name in panel.names or (labelled and column.n_levels > _MOST_LEVELS):
-            continue
-        levels = range(1, column.n_levels) if labelled else ()
-        for own in [indicator(values, level) for level in levels] or [values]:
-            means = family.unit_means(own)
-            rounding = 1e-9 * np.abs(means).max()
-            changes = np.abs(own - layout.each_row(means[layout.units])) > rounding
-            if np.ptp(means) > rounding and changes.any():
-                yield ByUnit(number_column(f"usual {column.name}", means), means)
+        if column.name not in family.grid.panel.names:
+            yield from ((column.name, own) for own in _as_numbers(column, values))
+
+
+def _as_numbers(column: Column, values: Floats) -> list[Floats]:
+    """A label becomes its dummies, unless they are too many."""
+    if column.kind != "categorical" or column.n_levels <= 2:
+        return [values]
+    levels = range(1, column.n_levels) if column.n_levels <= _MOST_LEVELS else ()
+    return [indicator(values, level) for level in levels]
 
 
 def with_readings(family: Family, readings: Sequence[Reading]) -> Parents:
