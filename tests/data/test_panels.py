@@ -141,6 +141,41 @@ def test_numbered_labels_are_a_time_once_they_have_an_order():
     assert data.time.tolist() == list(range(156))
 
 
+@pytest.mark.parametrize("options", [{}, {"time": "week"}])
+@pytest.mark.parametrize(("units", "periods", "kept"), [(4, 80, 0.3), (60, 3, 0.9), (60, 2, 0.9)])
+def test_a_panel_with_many_gaps_is_found(units, periods, kept, options):
+    df = weekly(units, periods).sample(frac=kept, random_state=0)
+    assert dataset(df, **options).panel.names == ["week", "region"]
+
+
+@pytest.mark.parametrize("days", [3, 8])
+def test_a_number_that_seldom_repeats_is_no_unit(days):
+    for rng in map(np.random.default_rng, range(20)):
+        day, income = rng.integers(days, size=100), rng.integers(600, size=100)
+        df = pd.DataFrame({"day": day, "income": income, "y": day + rng.normal(size=100)})
+        assert dataset(df, "income -> y").panel is None
+
+
+@pytest.mark.parametrize("step", ["D", "s"])
+def test_events_at_random_times_are_no_series(rng, step):
+    start = pd.Timestamp("1990") + pd.to_timedelta(rng.integers(12_000, size=400), step)
+    df = pd.DataFrame({"start": start, "y": start.to_numpy("M8[s]").astype(float)})
+    assert dataset(df, "start -> y").panel is None
+
+
+@pytest.mark.parametrize("kept", [0.2, 0.35])
+def test_a_period_keeps_its_length_where_most_are_skipped(kept):
+    df = dated(weekly(1, 600)).sample(frac=kept, random_state=0)
+    weeks = (df.week.max() - df.week.min()).days // 7 + 1
+    assert dataset(df).panel.n_periods == weeks
+
+
+def test_a_survey_that_became_biennial_has_periods_of_two_years(rng):
+    years = [1990, *range(1991, 2010, 2)]
+    df = pd.DataFrame({"year": years, "x": rng.normal(size=11), "y": rng.normal(size=11)})
+    assert dataset(df, "x -> y", time="year").panel.n_periods == 11
+
+
 def test_a_bootstrap_resample_keeps_its_time():
     df = weekly(3, 80).sample(frac=1, replace=True, random_state=0)
     assert dataset(df).panel.names == ["week", "region"]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from pandas_causalda.temporal.sizes import unit_sizes
 from pandas_causalda.temporal.units import values_before
@@ -22,6 +23,7 @@ def rollout(rng, units, periods):
 def effect_of(treated, outcome):
     units, weeks = np.indices(outcome.shape).reshape(2, -1)
     df = pd.DataFrame({"id": units, "week": weeks, "x": treated.ravel(), "y": outcome.ravel()})
+    df = df.dropna()
     attached = df.causal.attach("x -> y").causal
     return attached.effect("y", {"x": 1}, versus={"x": 0}, where=df.x == 1, random_state=0)
 
@@ -145,3 +147,28 @@ def test_effects_that_differ_much_between_units_of_a_short_panel():
             effect_of(treated * 1, outcome).estimate - (effects * treated)[treated].mean()
         )
     assert np.sqrt(np.mean(np.square(errors))) < 0.13
+
+
+@pytest.mark.parametrize("kind", ["flag", "count"])
+def test_trends_of_units_do_not_confound_flags_and_counts(kind):
+    mean = expit if kind == "flag" else lambda score: np.exp(0.5 + 0.4 * score)
+    ratios = []
+    for rng in map(np.random.default_rng, range(6)):
+        growth = rng.normal(size=(40, 1)) * np.linspace(-1, 1, 30)
+        treated = (growth + rng.normal(size=growth.shape) > 0.4) * 1
+        means = mean(growth + treated)
+        outcome = rng.binomial(1, means) if kind == "flag" else rng.poisson(means)
+        truth = (means - mean(growth))[treated == 1].mean()
+        ratios.append(effect_of(treated, outcome).estimate / truth)
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("units", "periods", "kept"), [(300, 3, 0.97), (200, 6, 0.5), (100, 26, 0.3), (8, 156, 0.6)]
+)
+def test_units_that_skip_periods_keep_their_levels(rng, units, periods, kept):
+    trait = rng.normal(size=(units, 1))
+    treated = (trait + rng.normal(size=(units, periods)) > 0.3) * 1.0
+    outcome = 2 * trait + 2 * treated + rng.normal(size=treated.shape)
+    outcome[rng.random(outcome.shape) > kept] = np.nan
+    assert effect_of(treated, outcome).estimate == pytest.approx(2, abs=0.4)  # pooled rows give 4

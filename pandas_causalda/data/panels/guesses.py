@@ -6,19 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import pdtr
 
 from pandas_causalda.base.types import Floats, Ints, Name
-from pandas_causalda.data.panels.dependence import scored, seasons_shown
+from pandas_causalda.data.panels.dependence import ALPHA, scored, seasons_shown
 from pandas_causalda.data.panels.fields import Fields
 from pandas_causalda.data.panels.panel import lengths
 from pandas_causalda.data.panels.periods import days_in
-from pandas_causalda.data.panels.timeline import Timeline
+from pandas_causalda.data.panels.timeline import SPARSEST, Timeline
 from pandas_causalda.data.panels.timeline_reading import divided, timeline_of
 
 FILL = 0.8
-"""The share of its grid that a time must fill to be found."""
-SPARSEST = 10
-"""Cells of the grid for each row. Units that enter and leave stay well below this."""
+"""The share of its grid that a time must fill to be found, unless it is unique by design."""
 
 
 class Guess(NamedTuple):
@@ -55,6 +54,14 @@ class Guess(NamedTuple):
             return True
         followers = np.isin(self.cells - 1, self.cells) & (self.periods > 0)
         return bool(followers.sum() >= share * len(self.periods))
+
+    @property
+    def is_unique_by_design(self) -> bool:
+        """Whether chance would put far more of a unit's rows at the same time."""
+        counts, periods = np.bincount(self.units), self.shape[1]
+        times = periods * (self.timeline.times_per_period if self.timeline else 1)
+        expected = -counts @ (counts - 1.0) / 2 * np.log1p(-1 / max(times, 2))
+        return bool(periods > 1 and pdtr(len(self.repeats), expected) < ALPHA)
 
     @property
     def cells(self) -> Ints:
@@ -125,10 +132,13 @@ def with_seasons(fields: Fields, guess: Guess) -> Guess:
     return guess._replace(timeline=replace(timeline, seasons=seasons_shown(grids)))
 
 
-def distinct(guesses: Sequence[Guess]) -> list[Guess]:
-    """The first of those that arrange the rows alike, as a region's code and its name do."""
+def fullest(guesses: Sequence[Guess]) -> list[Guess]:
+    """Those that fill their grids, if any do.
+
+    Of those that arrange the rows alike, as a region's code and its name do, only the first.
+    """
     found: dict[bytes, Guess] = {}
-    for guess in guesses:
+    for guess in [guess for guess in guesses if guess.fill >= FILL] or guesses:
         found.setdefault(pd.factorize(guess.units)[0].tobytes() + guess.periods.tobytes(), guess)
     return list(found.values())
 

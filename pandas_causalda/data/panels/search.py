@@ -15,16 +15,18 @@ from pandas_causalda.data.panels.dependence import ALPHA
 from pandas_causalda.data.panels.fields import Fields
 from pandas_causalda.data.panels.guesses import (
     FILL,
-    SPARSEST,
     Guess,
     arrangements,
     as_options,
-    distinct,
+    fullest,
     with_seasons,
 )
 from pandas_causalda.data.panels.periods import is_named_like_a_period, sorting_keys
+from pandas_causalda.data.panels.timeline import SPARSEST
 
-_FEWEST_PERIODS, _FEWEST_ROWS, _FEWEST_PAIRS = 3, 20, 10
+_FEWEST_PERIODS, _FEWEST_ROWS = 3, 20
+_ROWS_PER_UNIT = 1.5
+"""With fewer, most rows are alone in their unit, and its level would take all that they say."""
 _REPEATS, MOST_MISSING = 0.02, 0.05
 """With up to these shares of repeated and missing values, a time was probably meant as one."""
 _MOST_EFFECTS, _MOST_CAUSES = 3, 12  # that are tested for carry-over, pair by pair
@@ -46,7 +48,7 @@ class Search:
         if len(fields.frame) < (_FEWEST_PERIODS if indexing.needs_time else _FEWEST_ROWS):
             return None
         for names, plainly in self._time_candidates(fields.columns):
-            guesses = distinct([g for name in names for g in self._guesses(name, plainly)])
+            guesses = fullest([g for name in names for g in self._guesses(name, plainly)])
             if len(guesses) == 1:
                 return guesses[0]
             if guesses:
@@ -135,10 +137,11 @@ class Search:
         return not missing
 
     def _by_rank(self, ranks: Ints, choices: list[tuple[Name, ...]]) -> Iterator[Guess]:
-        """The arrangements that about fill their grids, with ranks in place of periods."""
+        """The likely arrangements, with ranks in place of periods."""
         for names in choices if ranks.max() else ():
             guess = Guess(None, names, self.fields.units(names), ranks)
-            if guess.size <= SPARSEST * len(ranks) and FILL * self.coverage <= guess.fill < 1.5:
+            fits = guess.size <= SPARSEST * len(ranks) and (fill := guess.fill) < 1.5
+            if fits and (fill >= FILL * self.coverage or guess.is_unique_by_design):
                 yield guess
 
     def _ranks(self, time: Name) -> Ints | None:
@@ -163,14 +166,14 @@ class Search:
         return np.asarray(pd.factorize(keys, sort=True, use_na_sentinel=False)[0][codes])
 
     def _is_regular(self, guess: Guess, plainly: bool) -> bool:
-        """Two periods are a study of before and after, if they are plainly times of many units."""
+        """What is plainly a time may have many gaps, or two periods, as before and after."""
         (units, periods), rows = guess.shape, len(guess.periods)
-        is_pair = plainly and periods == 2 and rows - units >= _FEWEST_PAIRS
-        return (
-            (is_pair or min(periods, rows / units) >= _FEWEST_PERIODS)
-            and guess.size <= SPARSEST * rows
-            and guess.is_dense(FILL * self.coverage)
-        )
+        if guess.size > SPARSEST * rows:
+            return False
+        if min(periods, rows / units) >= _FEWEST_PERIODS and guess.is_dense(FILL * self.coverage):
+            return True
+        is_repeated = periods == 2 or rows >= _ROWS_PER_UNIT * units
+        return plainly and is_repeated and guess.is_unique_by_design
 
     def _is_unique(self, guess: Guess) -> bool:
         """Whether each cell has one row, apart from a few copies."""

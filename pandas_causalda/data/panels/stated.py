@@ -8,14 +8,13 @@ from pandas_causalda.base.types import Name
 from pandas_causalda.data.encoding import row_groups
 from pandas_causalda.data.panels.fields import Fields
 from pandas_causalda.data.panels.guesses import (
-    FILL,
-    SPARSEST,
     Guess,
     arrangements,
     as_options,
-    distinct,
+    fullest,
     with_seasons,
 )
+from pandas_causalda.data.panels.timeline import SPARSEST
 
 _SMALL_GRID = 2_000_000  # cells, which fit in memory however few of them are observed
 
@@ -39,12 +38,16 @@ def arrange_by(fields: Fields, time: Name) -> Guess:
         ) from None
     for group in groups:
         # An identifier tells all rows apart, but makes no series.
-        series = (g for g in group if g.unit_names == stated or rows >= 2 * g.shape[0])
-        if guesses := distinct([guess for guess in series if not len(guess.repeats)]):
+        series = (
+            guess
+            for guess in group
+            if guess.unit_names == stated or rows >= 2 * guess.shape[0] or guess.is_unique_by_design
+        )
+        if guesses := fullest([guess for guess in series if not len(guess.repeats)]):
             break
     else:
         raise ValueError(_describe_repeats(fields, time))
-    guess, *others = guesses = [guess for guess in guesses if guess.fill >= FILL] or guesses
+    guess, *others = guesses
     if others:
         raise ValueError(
             f"The rows could be told apart by {as_options(guesses)}. Choose with unit=."

@@ -11,6 +11,9 @@ from pandas_causalda.base.records import Record, Signature, finite, sorted_value
 from pandas_causalda.base.types import Floats, Ints, Name
 from pandas_causalda.data.columns import Column
 
+SPARSEST = 10
+"""Cells of the grid for each row. Units that enter and leave stay well below this."""
+
 
 @dataclass(frozen=True, eq=False)
 class Timeline(Record, stored_as="timeline"):
@@ -37,6 +40,12 @@ class Timeline(Record, stored_as="timeline"):
     @property
     def names(self) -> list[Name]:
         return [self.name, *([self.part.name] if self.part else [])]
+
+    @property
+    def times_per_period(self) -> float:
+        """How many of the shortest gaps fill a period: about 1, unless the times are irregular."""
+        gap = np.diff(self.ticks).min(initial=np.inf)
+        return max(1.0, slope(self.places, self.ticks) / float(gap))
 
     def locate(self, read: "Callable[[Name], pd.Series[Any]]") -> Floats:
         """The period of each row, and NaN for a missing time. ``read`` gives a column."""

@@ -13,7 +13,7 @@ from pandas_causalda.data.columns import Column, LabelColumn, TimeColumn, descri
 from pandas_causalda.data.columns.text import COMPACT, DateStyle, date_styles
 from pandas_causalda.data.columns.times import time_column
 from pandas_causalda.data.panels.periods import YEAR, days_in, is_compact_date, is_date, seasons_of
-from pandas_causalda.data.panels.timeline import Timeline, slope
+from pandas_causalda.data.panels.timeline import SPARSEST, Timeline, slope
 
 YEAR_AND_PART = re.compile(r"((?:19|20)\d\d)(?:[-/ ]?([QW])(\d\d?)|[-/]?(\d\d))")
 """As in 2024-03, 2024Q1, 2024-W09 and 202403."""
@@ -123,8 +123,21 @@ def _parts_of_years(column: Column, ticks: Floats) -> Timeline | None:
 
 
 def _step(ticks: Floats) -> float:
-    """The usual distance between neighbours, if up to half of the distances are breaks."""
-    return float(np.quantile(np.diff(ticks), 0.4, method="lower")) if len(ticks) > 1 else 1.0
+    """The usual distance between neighbours, if up to half of the distances are breaks.
+
+    With more breaks, it is the shortest, if that is common and the others are its multiples.
+    """
+    if not len(gaps := np.diff(ticks)):
+        return 1.0
+    steps = gaps / gaps.min()
+    counts = np.unique(steps.round(), return_counts=True)[1]
+    if (
+        np.allclose(steps, steps.round())
+        and steps.mean() <= SPARSEST
+        and 2 * counts[0] >= max(counts)
+    ):
+        return float(gaps.min())
+    return float(np.quantile(gaps, 0.4, method="lower"))
 
 
 def _counted(ticks: Floats, step: float) -> Floats:
