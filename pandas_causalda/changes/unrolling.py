@@ -17,6 +17,7 @@ from pandas_causalda.changes.regression import line
 from pandas_causalda.changes.selection import Forward
 from pandas_causalda.data.origins import free_name
 from pandas_causalda.data.panels.history import History
+from pandas_causalda.data.panels.periods import fourier_terms
 from pandas_causalda.data.source import described
 from pandas_causalda.graph import Graph
 from pandas_causalda.mechanisms import AUTO
@@ -169,8 +170,7 @@ def _inputs(
 
 
 def _waves(periods: Ints, length: float) -> Floats:
-    turns = periods[:, None] / length * np.arange(1, _HARMONICS + 1)
-    return np.asarray(np.exp(2j * np.pi * turns).view(np.float64).round(9))
+    return fourier_terms(periods, length / np.arange(1, _HARMONICS + 1)).round(9)
 
 
 def _is_shared(periods: Ints, length: float, pooled: Pooled) -> bool:

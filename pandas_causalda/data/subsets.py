@@ -9,6 +9,7 @@ from pandas_causalda.base.messages import listing
 from pandas_causalda.base.types import Ints, Mask, Name
 from pandas_causalda.data.dataset import Dataset
 from pandas_causalda.data.origins import marked_synthetic
+from pandas_causalda.data.panels.baseline import on_earlier_rows
 from pandas_causalda.data.panels.fields import Fields
 from pandas_causalda.data.panels.history import MAX_LAG, History
 from pandas_causalda.data.panels.indexing import Indexing
@@ -19,6 +20,9 @@ _FEWEST_UNITS = 10
 """Series are cut short before fewer units than this are kept."""
 _HEAVIEST = 0.98
 """The quantile of the sampling weights from which a row is always kept."""
+_MOST_AFTER_GAPS, _LAGS_SHOW = 0.1, 0.1
+"""A row after a gap is lost to a test with lags. Past this share of such rows, lags must show at
+this p-value to be worth it."""
 
 
 def bounded_dataset(
@@ -87,8 +91,15 @@ def history_of(data: Dataset, max_lag: int = MAX_LAG) -> History | None:
         return History(np.zeros_like(periods), periods, data.row_order.seasons, max_lag)
     if not (data.panel and data.cells):
         return None
-    timeline = data.panel.timeline
-    return History(*data.cells, timeline.seasons if timeline else (), max_lag)
+    seasons = data.panel.timeline.seasons if data.panel.timeline else ()
+    history = History(*data.cells, seasons, max_lag)
+    after_gaps = np.count_nonzero(history.earlier(1) < 0) - history.n_units
+    if history.depth and after_gaps > _MOST_AFTER_GAPS * len(data):
+        lagless = History(*data.cells, seasons, max_lag=0)
+        table = data.parents(name for name in data.columns if name not in data.panel.names)
+        if not table.columns or on_earlier_rows(table, lagless, history.depth) > _LAGS_SHOW:
+            return lagless
+    return history
 
 
 def outside_clusters(data: Dataset) -> dict[Name, Ints]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pandas_causalda.base.types import Floats
+from pandas_causalda.data.panels.periods import fourier_terms
 from pandas_causalda.temporal.groups import FLAT, Group, slices
 
 _TREND_TERMS = 40
@@ -66,8 +67,8 @@ class Calendar:
         whole = length.is_integer() and length <= _KNOTS
         n_knots = int(length) if whole else _KNOTS
         orders = np.arange(1, min(length // 2, _KNOTS if whole else _HARMONICS) + 1)
-        waves = np.exp(2j * np.pi * np.arange(n_knots)[:, None] * orders / n_knots) / orders
-        smooth, sharp = np.split(waves.view(np.float64), [4], axis=1)
+        waves = fourier_terms(np.arange(n_knots), n_knots / orders) / orders.repeat(2)
+        smooth, sharp = np.split(waves, [4], axis=1)
         return self._add(
             _interpolation(np.arange(n_periods) % length * (n_knots / length), n_knots),
             [Group(smooth, 4.0), Group(sharp, _SMALL)],

@@ -1,5 +1,6 @@
 """How a table is written must not change the verdict, nor the power to find a missing edge."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
@@ -38,6 +39,22 @@ def test_cycles_explain_a_dependence_and_are_one(kind):
     assert check(frame, "when -> a, b").passed
     assert not check(frame.assign(b=frame.b + 0.3 * frame.a), "when -> a, b").passed
     assert not frame.causal.attach("when; a", time=None).causal.check(random_state=0).passed
+
+
+@pytest.mark.parametrize("kept", [0.7, 0.35])
+def test_skipped_days_neither_hide_an_edge_nor_invent_one(kept):
+    verdicts = []
+    for rng in map(np.random.default_rng, range(6)):
+        days = np.arange(1200)
+        c, a, b = rng.normal(size=(3, len(days))) + np.sin(days * 2 * np.pi / 365.25)
+        carried = lfilter([1], [1, -0.5], c)
+        frames = (
+            pd.DataFrame({"day": days, "c": c, "a": a + shift, "b": b + shift + edge * a})
+            for shift, edge in ((carried, 0), (0, 0.3))
+        )
+        rows = rng.random(len(days)) < kept
+        verdicts.append([check(frame[rows], "c -> a, b").passed for frame in frames])
+    assert np.mean(verdicts, axis=0) == pytest.approx([1, 0], abs=0.2)
 
 
 def test_a_sorted_table_keeps_its_power(data):

@@ -11,7 +11,9 @@ from scipy.special import fdtrc
 
 from pandas_causalda.base.types import Floats, Ints, Mask
 from pandas_causalda.data.encoding import normal_scores
+from pandas_causalda.data.panels.dependence import any_correlation
 from pandas_causalda.data.panels.history import History
+from pandas_causalda.data.panels.periods import fourier_terms
 from pandas_causalda.data.parents import Parents
 
 _ALPHA = 0.01
@@ -21,6 +23,7 @@ _HARMONICS = ((1, 2), (2, 4), (4, 13))
 _PERIODS_PER_TERM = 4
 _PERIODS_FOR_UNIT_TRENDS = 20
 _MOST_FLAGS = 10
+_MEMORY = 0.5  # the rate of a usual carry-over
 _JITTER = 1e-9
 _LONG_RUN = 1.5
 """Nickell's bias is about (1 + autocorrelation) / periods; this stands for the numerator."""
@@ -119,6 +122,19 @@ class Baseline(NamedTuple):
         return _LONG_RUN * along / int(history.rows.sum())
 
 
+def on_earlier_rows(table: Parents, history: History, depth: int) -> float:
+    """The p-value that, beyond the baseline, no column depends on the past of any."""
+    table = history.per_size(table)
+    scores = np.column_stack([normal_scores(values) for values in table.values])
+    terms = Baseline.of(table, history).terms(np.ones(len(scores), dtype=bool))
+    now = (scores - Projection(terms, len(scores))(scores)).T
+    past = [history.adstock(own, _MEMORY) - (1 - _MEMORY) * own for own in now]
+    for lag in range(2, depth + 1):
+        earlier = history.earlier(lag)
+        past += [*(now[:, earlier] * (earlier >= 0))]
+    return any_correlation(now, np.array(past))
+
+
 def group_indicators(groups: Ints, values: Floats | None = None) -> Any:
     """A sparse column for each group, which holds ``values`` or ones."""
     entries = np.ones(len(groups)) if values is None else values
@@ -155,7 +171,7 @@ def _candidates(history: History) -> Iterator[tuple[Block, bool]]:
         groups = [np.cos(np.pi * share * orders) if step else (2 * share - 1) ** orders]
         for length in (length for length in history.seasons if length <= count):
             orders = np.arange(harmonics[0], min(harmonics[1], int(length // 2) + 1))
-            groups.append(np.exp(2j * np.pi * time * orders / length).view(np.float64))
+            groups.append(fourier_terms(history.periods, length / orders))
         # The coarsest come as one, since a trend and a season hide each other.
         for terms in groups if step else [np.hstack(groups)]:
             if terms.size and (not step or terms.shape[1] <= room):

@@ -11,7 +11,7 @@ from scipy.special import fdtrc, ndtr
 from pandas_causalda.base.types import Floats
 from pandas_causalda.data.encoding import normal_scores
 from pandas_causalda.data.panels.history import MAX_LAG
-from pandas_causalda.data.panels.periods import YEAR
+from pandas_causalda.data.panels.periods import YEAR, fourier_terms
 
 ALPHA = 1e-3
 """How often independent rows may be taken for dependent ones."""
@@ -209,9 +209,14 @@ def across_lags(grids: Sequence[Floats]) -> float:
     for lag in range(1, min(MAX_LAG + 1, scores.shape[2])):
         now = scores[: len(grids), :, lag:].reshape(len(grids), -1)
         past = scores[:, :, :-lag].reshape(len(scores), -1)
-        z = np.abs(now @ past.T) / np.sqrt(now**2 @ past.T**2 + 1e-9)
-        tests.append(2 * z.size * float(ndtr(-z.max())))
+        tests.append(any_correlation(now, past))
     return smallest(tests)
+
+
+def any_correlation(first: Floats, second: Floats) -> float:
+    """Between any row of the first and any of the second, all of which are centred."""
+    z = np.abs(first @ second.T) / np.sqrt(first**2 @ second.T**2 + 1e-9)
+    return 2 * z.size * float(ndtr(-z.max()))
 
 
 def _centred(scores: Floats) -> Floats:
@@ -234,7 +239,7 @@ def _autocorrelation(within: Floats, lag: int) -> float:
 def _calendar(within: Floats, seasons: Sequence[float]) -> float:
     time = np.arange(count := within.shape[1])
     cycles = [2 * count, *(length / k for length in seasons if length < count for k in (1, 2))]
-    waves = np.exp(2j * np.pi * time[:, None] / cycles).view(np.float64)
+    waves = fourier_terms(time, cycles)
     counts = (~np.isnan(within)).sum(axis=0)
     design = np.column_stack([np.ones(count), waves]) * np.sqrt(counts)[:, None]
     target = np.nansum(within, axis=0) / np.sqrt(counts.clip(1))

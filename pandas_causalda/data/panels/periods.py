@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_causalda.base.types import Name
+from pandas_causalda.base.types import Floats, Name
 from pandas_causalda.data.columns.names import words_in
 from pandas_causalda.data.columns.text import looks_like_date
 
@@ -77,3 +77,8 @@ def seasons_of(days: float) -> tuple[float, ...]:
     lengths = (cycle / days for cycle in (1, 7, YEAR))
     seasons = (float(round(n)) if abs(n - round(n)) < 0.05 else float(n) for n in lengths)
     return tuple(length for length in seasons if length > 3)
+
+
+def fourier_terms(periods: Any, lengths: Any) -> Floats:
+    """(period, term): a cosine and a sine for each cycle of these lengths."""
+    return np.asarray(np.exp(2j * np.pi * np.divide.outer(periods, lengths)).view(np.float64))
