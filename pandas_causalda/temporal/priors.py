@@ -58,7 +58,7 @@ class Prior:
         values = self.values[seen]
         # Saturation is expected of amounts, which range widely, and not of prices.
         amount = values.min() >= 0 and values.std() > 0.2 * values.mean()
-        self.families = _families(parent, parent.values[seen], amount)
+        self.families = _families(parent, rows, amount)
         self.is_channel = bool(self.families[HILL] > 0.5)
         self.proof = 0.5 if amount or self.is_channel else 0.9
         """The posterior probability at which carry-over counts. Of spend it is expected; a price
@@ -117,14 +117,14 @@ def _is_followed_up(values: Floats, rows: Mask) -> bool:
     return bool((rows & (changed.cumsum(axis=1) > 0)).sum(axis=1).max() > _FOLLOW_UP)
 
 
-def _families(parent: Parent, raw: Floats, amount: bool) -> Floats:
+def _families(parent: Parent, rows: Mask, amount: bool) -> Floats:
     """The probabilities of a line, a Hill curve, a logistic curve and a bump."""
-    if parent.own_lag or parent.response == "linear" or len(np.unique(raw)) <= 2:
+    if parent.own_lag or parent.response == "linear" or len(np.unique(parent.values[rows])) <= 2:
         return np.array([1.0, 0, 0, 0])
     odds = np.array([0.8, 0.0, 0.1, 0.1])
-    if raw.min() >= 0:
+    if is_positive := np.nanmin(parent.values) >= 0:
         odds = np.array([0.4, 0.56, 0.02, 0.02] if amount else [0.8, 0.1, 0.05, 0.05])
     if parent.response == "saturating":
-        odds = np.array([0, 1.0, 0, 0] if raw.min() >= 0 else [0, 0, 1.0, 0])
+        odds = np.array([0, 1.0, 0, 0] if is_positive else [0, 0, 1.0, 0])
     odds[BUMP] *= parent.response == "auto"
     return np.asarray(odds / odds.sum())

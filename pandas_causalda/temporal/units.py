@@ -29,7 +29,7 @@ def confounding_trends(values: Floats, rows: Mask) -> Floats | None:
     trends: Floats = (slopes - np.average(slopes, weights=squares))[:, None] * time
     left = within - slopes[:, None] * time
     distinct = min(left[rows].std(), trends[rows].std()) > 1e-6 * within[rows].std() > 0
-    return trends if distinct and not _never_turns_back(values) else None
+    return trends if distinct and not never_turns_back(values) else None
 
 
 def first_values(values: Floats, rows: Mask) -> Floats:
@@ -37,7 +37,7 @@ def first_values(values: Floats, rows: Mask) -> Floats:
     return unit_means(values, rows & (rows.cumsum(axis=-1) == 1))
 
 
-def _never_turns_back(values: Floats) -> bool:
+def never_turns_back(values: Floats) -> bool:
     """Whether it only rises or only falls, as a treatment that is rolled out does."""
     seen = np.isfinite(values)
     return any((b.accumulate(values, axis=1) == values)[seen].all() for b in (np.fmax, np.fmin))
@@ -46,5 +46,5 @@ def _never_turns_back(values: Floats) -> bool:
 def values_before(values: Floats) -> Floats:
     """What a parent (unit, period) was before the table: each unit's mean, or a rollout's start."""
     seen = np.isfinite(values)
-    before = (first_values if _never_turns_back(values) else unit_means)(values, seen)
+    before = (first_values if never_turns_back(values) else unit_means)(values, seen)
     return np.where(some := seen.any(axis=1), before, before[some].mean())

@@ -11,12 +11,13 @@ from pandas_causalda.data.encoding import normal_scores
 from pandas_causalda.data.panels import dependence
 from pandas_causalda.data.panels.panel import Layout, Panel
 from pandas_causalda.data.parents import Parents
-from pandas_causalda.graph import Graph
+from pandas_causalda.graph import Graph, reachable
 from pandas_causalda.mechanisms import FittedMechanism
 from pandas_causalda.mechanisms.over_time.dynamics import with_lags
 from pandas_causalda.mechanisms.over_time.readings import Lag
 from pandas_causalda.scm.node import Node
 from pandas_causalda.scm.specification import Specification
+from pandas_causalda.temporal.gaps import filled
 
 FEWEST_ROWS = 10
 _LEAST_COMPLETE = 0.2
@@ -89,6 +90,30 @@ class Family:
     def inputs(self) -> Parents:
         """The parents, then the lags."""
         return with_lags(self.parents, self.lags, self.grid.values, self.layout)
+
+    @cached_property
+    def answering(self) -> set[Name]:
+        """Those of the `sources` that the node's own earlier values influence."""
+
+        def children(name: Name) -> list[Name]:
+            return [*self.graph.children(name), *self.graph.lagged_children(name)]
+
+        return reachable([self.node.name], children) & {*self.sources}
+
+    @cached_property
+    def histories(self) -> Parents:
+        """The `inputs` without the gaps of those that may carry over.
+
+        One that answers the node keeps its gaps, since its later values hold the node's noise.
+        """
+        panel, inputs = self.grid.panel, self.inputs
+        every, kept = list(inputs.values), {*panel.names, *self.answering}
+        for position, (column, values) in enumerate(self.parents):
+            carries = column.n_levels <= 2 and self.rates.get(position) != 0
+            at_random = not self.nodes[column.name].structural
+            if panel.timeline and carries and at_random and column.name not in kept:
+                every[position] = filled(self.layout.grid(values), panel.timeline.seasons).ravel()
+        return Parents(inputs.columns, tuple(every), inputs.n_rows, inputs.weights)
 
     @cached_property
     def rates(self) -> dict[int, float]:

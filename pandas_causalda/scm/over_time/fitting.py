@@ -17,7 +17,6 @@ from pandas_causalda.data.panels.panel import Panel
 from pandas_causalda.scm.node import Node
 from pandas_causalda.scm.over_time.dynamics_fitting import EVIDENCE, fit_dynamics
 from pandas_causalda.scm.over_time.family import Family, Grid
-from pandas_causalda.scm.over_time.location import answering
 from pandas_causalda.scm.over_time.schedules import scheduled
 from pandas_causalda.scm.specification import Specification
 
@@ -91,7 +90,7 @@ def _cached(purpose: str, family: Family, data: Dataset, compute: Callable[[], V
         tuple((lag.source, lag.periods) for lag in family.lags),
         tuple(family.rates.items()),
         tuple(specification.monotone.get((source, name)) for source in family.sources),
-        frozenset(answering(family)),
+        frozenset(family.answering),
         bool(family.graph.children(name)),
         family.graph if imputed else None,
     )

@@ -25,7 +25,6 @@ from pandas_causalda.mechanisms.selected import Selecting
 from pandas_causalda.mechanisms.trial import SelfScoring
 from pandas_causalda.scm.node import Node
 from pandas_causalda.scm.over_time.family import Family
-from pandas_causalda.scm.over_time.location import answering
 from pandas_causalda.scm.specification import Specification
 from pandas_causalda.temporal.units import confounding_trends, values_before
 
@@ -38,7 +37,7 @@ _FEW_UNITS = 12
 
 def parent_readings(family: Family, kernels: dict[int, Floats]) -> list[Reading]:
     """Those that stand in for a parent: its carried-over values, or for the unit its level."""
-    inputs, found = family.inputs, list[Reading]()
+    inputs, found = family.histories, list[Reading]()
     for position, kernel in kernels.items():
         column = inputs.columns[position]
         usual = values_before(family.layout.grid(inputs.values[position]))
@@ -101,7 +100,7 @@ def _parents_trends(family: Family) -> Iterator[Reading]:
 
     Not with feedback: a trend holds later values, and those answer the node's own noise.
     """
-    if not family.grid.panel.timeline or family.ends_series or answering(family):
+    if not family.grid.panel.timeline or family.ends_series or family.answering:
         return
     layout = family.layout
     outcomes = [layout.grid(own) for own in _as_numbers(family.node.column, family.values)]
@@ -128,8 +127,8 @@ def _as_numbers(column: Column, values: Floats) -> list[Floats]:
 
 
 def with_readings(family: Family, readings: Sequence[Reading]) -> Parents:
-    inputs = family.inputs
-    return inputs.joined(*((r.column, r.read(inputs, family.layout)) for r in readings))
+    read = ((r.column, r.read(family.histories, family.layout)) for r in readings)
+    return family.inputs.joined(*read)
 
 
 def arranged(

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from pandas_causalda.base.types import Floats, Mask, Name
-from pandas_causalda.graph import reachable
+from pandas_causalda.base.types import Floats, Mask
 from pandas_causalda.mechanisms.base import even_noise
 from pandas_causalda.mechanisms.over_time.additive import NUMBER, Location, indicator, term_values
 from pandas_causalda.mechanisms.over_time.readings import number_column
@@ -42,19 +41,9 @@ def suits_location(family: Family) -> bool:
     )
 
 
-def answering(family: Family) -> set[Name]:
-    """Those of the node's sources that its own earlier values influence."""
-    graph = family.graph
-
-    def children(name: Name) -> list[Name]:
-        return [*graph.children(name), *graph.lagged_children(name)]
-
-    return reachable([family.node.name], children) & {*family.sources}
-
-
 def is_short_with_feedback(family: Family) -> bool:
     panel = family.grid.panel
-    return panel.n_units > 1 and panel.n_periods < _LONG and bool(answering(family))
+    return panel.n_units > 1 and panel.n_periods < _LONG and bool(family.answering)
 
 
 def level_locations(family: Family) -> list[Location]:
@@ -84,10 +73,10 @@ def fit_location(family: Family, *, linear: bool, label: int = NUMBER) -> Locati
     """Of the node's values, or of its having one ``label``."""
     from pandas_causalda.temporal import Parent, fit_panel
 
-    layout, inputs, name = family.layout, family.inputs, family.node.name
+    layout, inputs, name = family.layout, family.histories, family.node.name
     timeline = family.grid.panel.timeline
     assert timeline
-    rows, feedback = complete_rows(family), answering(family)
+    rows, feedback = complete_rows(family), family.answering
     sources, parents = _sources(family, rows, label), []
     for position, level in sources:
         source, is_lag = family.sources[position], position >= len(family.node.parents)
@@ -106,7 +95,9 @@ def fit_location(family: Family, *, linear: bool, label: int = NUMBER) -> Locati
     weights = None if family.grid.weights is None else layout.grid(family.grid.weights)
     values = family.values if label == NUMBER else indicator(family.values, label)
     additive = linear or family.specification.mechanisms.get(name) == "additive"
-    model = fit_panel(layout.grid(values), parents, timeline.seasons, weights, additive=additive)
+    guessed = (np.isnan(family.inputs.values) & ~np.isnan(inputs.values)).any(axis=0)
+    outcome = layout.grid(np.where(guessed, np.nan, values))
+    model = fit_panel(outcome, parents, timeline.seasons, weights, additive=additive)
     unit = family.unit_parent
     location = Location(
         number_column("location", values[rows]),
@@ -139,7 +130,7 @@ def _sources(family: Family, rows: Mask, label: int) -> list[tuple[int, int]]:
 def _start(family: Family, values: Floats, location: Location) -> float:
     """How far the first periods lie from the model, which could not be fitted on them."""
     layout = family.layout
-    errors: Floats = layout.grid(values - location.read(family.inputs, layout))
+    errors: Floats = layout.grid(values - location.read(family.histories, layout))
     firsts = (family.grid.panel.weights > 0).argmax(axis=1)[:, None]
     early = (layout.periods < firsts + max(location.lags, default=0)) & ~np.isnan(errors)
     return float((errors / location.model.size[:, None])[early].sum() / (early.sum() + 1))

@@ -23,7 +23,7 @@ _OWN_SPREAD = 20  # periods; with fewer, all units share one
 def gross_outliers(family: Family, location: Location) -> Mask:
     """The rows whose residuals stand far apart from the rest, and dominate the fit."""
     layout = family.layout
-    residuals = layout.grid(family.values - location.read(family.inputs, layout))
+    residuals = layout.grid(family.values - location.read(family.histories, layout))
     rows = np.isfinite(residuals)
     distances = _distances(residuals / location.model.size[:, None], rows)
     allowances = np.ones(rows.shape)
