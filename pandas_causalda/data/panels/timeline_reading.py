@@ -91,8 +91,8 @@ def _dated(column: TimeColumn, ticks: Floats) -> Timeline:
     calendar = column.support.atoms
     ranks = np.searchsorted(calendar, ticks).astype(float)
     # Such as working days, or the starts of months.
-    if len(calendar) > len(ticks) and not (np.diff(ranks) % max(_step(ranks), 1)).any():
-        ticks, places = calendar, (np.arange(len(calendar)) - ranks[0]) / _step(ranks)
+    if len(calendar) > len(ticks) and not (np.diff(ranks) % max(step := _step(ranks), 1)).any():
+        ticks, places = calendar, (np.arange(len(calendar)) - ranks[0]) / step
     else:
         places = _counted(ticks, _step(ticks))
     return Timeline(column, ticks, places, seasons_of(slope(places, ticks) * column.units[0]))

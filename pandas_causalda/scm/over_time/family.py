@@ -1,6 +1,6 @@
 """One node with its parents and lags, on the training rows' grid of units by periods."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -107,13 +107,15 @@ class Family:
         One that answers the node keeps its gaps, since its later values hold the node's noise.
         """
         panel, inputs = self.grid.panel, self.inputs
+        if not panel.timeline:
+            return inputs
         every, kept = list(inputs.values), {*panel.names, *self.answering}
         for position, (column, values) in enumerate(self.parents):
             carries = column.n_levels <= 2 and self.rates.get(position) != 0
             at_random = not self.nodes[column.name].structural
-            if panel.timeline and carries and at_random and column.name not in kept:
+            if carries and at_random and column.name not in kept:
                 every[position] = filled(self.layout.grid(values), panel.timeline.seasons).ravel()
-        return Parents(inputs.columns, tuple(every), inputs.n_rows, inputs.weights)
+        return replace(inputs, values=tuple(every))
 
     @cached_property
     def rates(self) -> dict[int, float]:
